@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(graphd VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GRAPHD_BUILD_TESTS "Build the tests" OFF)
+option(GRAPHD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(GRAPHD_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+include(deploy/cmake/settings.cmake)
+include(deploy/cmake/folders.cmake)
+
+add_subdirectory(runtime)
+
+if(GRAPHD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

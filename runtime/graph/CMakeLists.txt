@@ -1,0 +1,1 @@
+graphd_folder(graphd_graph USES graphd_kernels absl::flat_hash_map absl::strings)

@@ -1,0 +1,47 @@
+#include "runtime/graph/variable.h"
+
+#include "runtime/kernels/copy.h"
+
+namespace graphd::runtime {
+
+Variable& Variable::In(const Tensor& tensor) {
+  auto* variable = dynamic_cast<Variable*>(tensor.resource().get());
+  Require(variable != nullptr, kTypeMismatch, "the resource is not a variable");
+  return *variable;
+}
+
+bool Variable::initialized() const {
+  const std::lock_guard lock(mutex_);
+  return static_cast<bool>(value_);
+}
+
+Tensor Variable::Read() const {
+  const std::lock_guard lock(mutex_);
+  RequireValue();
+  return value_;
+}
+
+void Variable::Assign(const Tensor& value, const kernels::Workspace& workspace) {
+  type_.Check(value, "the value of variable", name_);
+  Tensor compact = kernels::Compact(value, workspace);
+  const std::lock_guard lock(mutex_);
+  std::swap(value_, compact);
+}
+
+void Variable::Update(const kernels::Workspace& workspace,
+                      absl::FunctionRef<void(Tensor&, const kernels::Workspace&)> update) {
+  const std::lock_guard lock(mutex_);
+  RequireValue();
+  if (value_.exclusive()) return update(value_, workspace.Uncancellable());
+  Tensor copy = kernels::Clone(value_, workspace);
+  update(copy, workspace);
+  // New strings still point into the update's operands.
+  value_ = copy.dtype() == DType::kString ? kernels::Clone(copy, workspace) : std::move(copy);
+}
+
+void Variable::RequireValue() const {
+  Require(static_cast<bool>(value_), kUninitialized, "variable '{}' has not been assigned a value",
+          name_);
+}
+
+}  // namespace graphd::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <mutex>
+#include <string>
+
+#include "runtime/graph/node.h"
+#include "runtime/kernels/workspace.h"
+
+namespace graphd::runtime {
+
+// A named value that changes. Each operation is atomic, and a value once read stays as it was.
+class Variable : public Resource {
+ public:
+  Variable(std::string name, TensorType type) : name_(std::move(name)), type_(std::move(type)) {}
+
+  // Fails unless the resource in `tensor` is a variable.
+  static Variable& In(const Tensor& tensor);
+
+  const TensorType& type() const { return type_; }
+  bool initialized() const;
+
+  // Dense. Fails with kUninitialized before the first Assign.
+  Tensor Read() const;
+  void Assign(const Tensor& value, const kernels::Workspace& workspace);
+
+  // Lets `update` write to the value: in place, unless someone still holds what they read.
+  // `update` checks its operands before it writes, and is not interrupted by cancellation.
+  void Update(const kernels::Workspace& workspace,
+              absl::FunctionRef<void(Tensor&, const kernels::Workspace&)> update);
+
+ private:
+  void RequireValue() const;
+
+  const std::string name_;
+  const TensorType type_;
+  mutable std::mutex mutex_;
+  Tensor value_;
+};
+
+}  // namespace graphd::runtime

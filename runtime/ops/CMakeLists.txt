@@ -1,0 +1,2 @@
+# Objects rather than an archive: nothing refers to a record, so a linker would drop them all.
+graphd_folder(graphd_ops OBJECT USES graphd_graph)

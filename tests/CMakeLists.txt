@@ -1,0 +1,19 @@
+find_package(Catch2 2 REQUIRED)
+find_package(hwy REQUIRED)
+
+# Tests compile slowly and run quickly, so they are not optimised.
+add_library(graphd_test_main STATIC support/test_main.cc)
+target_link_libraries(graphd_test_main PUBLIC Catch2::Catch2)
+target_compile_options(graphd_test_main PUBLIC -O0)
+target_include_directories(graphd_test_main PUBLIC ${PROJECT_SOURCE_DIR})
+
+# graphd_test(NAME FOLDER target...): one program from all the tests in a folder.
+function(graphd_test name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE graphd_test_main ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+graphd_test(core_test runtime/core graphd_core)
+graphd_test(kernels_test runtime/kernels graphd_kernels hwy::hwy)
