@@ -12,7 +12,8 @@ namespace {
 
 // TensorFlow spells out what follows from the inputs: "T", "N", "Tidx", "SrcT". We infer those.
 bool IsImplied(std::string_view name) {
-  return name == "N" || name == "SrcT" || name.starts_with('T') || name.starts_with('_');
+  return name == "N" || name == "SrcT" || name == "Index" || name == "index_type" ||
+         name.starts_with('T') || name.starts_with('_');
 }
 
 // Accepts the spellings that a dynamically typed client cannot tell apart.

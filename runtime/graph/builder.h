@@ -104,6 +104,10 @@ Value operator-(Value a);
 inline Value ScalarLike(Value like, double number) {
   return like.builder().Scalar(number, like.dtype());
 }
+// A scalar zero, false or empty string.
+inline Value ZeroLike(Value like) {
+  return like.builder().Constant(Tensor::Zeros(like.dtype(), {}, like.builder().account()));
+}
 inline Value operator+(Value a, double b) { return a + ScalarLike(a, b); }
 inline Value operator-(Value a, double b) { return a - ScalarLike(a, b); }
 inline Value operator*(Value a, double b) { return a * ScalarLike(a, b); }
