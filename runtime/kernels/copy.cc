@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "runtime/kernels/views.h"
+
 namespace graphd::kernels {
 
 void Copy(const Tensor& from, Tensor& to, const Workspace& workspace) {
@@ -20,6 +22,10 @@ void Copy(const Tensor& from, Tensor& to, const Workspace& workspace) {
       std::memcpy(to.mutable_data() + target * element, from.data() + source * element, element);
     }
   });
+}
+
+void Fill(const Tensor& value, Tensor& to, const Workspace& workspace) {
+  Copy(BroadcastView(value, to.shape()), to, workspace);
 }
 
 Tensor Clone(const Tensor& tensor, const Workspace& workspace) {

@@ -8,6 +8,9 @@ namespace graphd::kernels {
 // Copies between two tensors of one type and shape, whatever their strides. They may not overlap.
 void Copy(const Tensor& from, Tensor& to, const Workspace& workspace);
 
+// Sets every element of `to`, whatever its strides, to the scalar `value`.
+void Fill(const Tensor& value, Tensor& to, const Workspace& workspace);
+
 // A dense copy that shares nothing with the original.
 Tensor Clone(const Tensor& tensor, const Workspace& workspace);
 
