@@ -1,4 +1,6 @@
 find_package(hwy REQUIRED)
 graphd_folder(graphd_kernels USES graphd_core PRIVATE hwy::hwy Eigen3::Eigen)
-# A processor with SSSE3 but not SSE4 is too rare to pay for in build time.
-target_compile_definitions(graphd_kernels PUBLIC HWY_DISABLED_TARGETS=HWY_SSSE3)
+# A processor with SSSE3 but not SSE4 is too rare to pay for in build time. SVE's vectors have no
+# size, so they cannot form the arrays that hold a GEMM's tile; those processors use NEON.
+target_compile_definitions(graphd_kernels PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,0 +1,263 @@
+#include "runtime/kernels/gemm_tiles.h"
+
+#include <algorithm>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/gemm_tiles.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+// Every loop over an array of vectors is unrolled in full, or the array would live in memory.
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
+
+template <class T>
+using Tag = hn::CappedTag<T, kMaxTileRowBytes / kMaxTileVectors / sizeof(T)>;
+template <class T>
+constexpr int kLanes = hn::MaxLanes(Tag<T>());
+
+template <class V>
+HWY_INLINE V MultiplyAdd(V a, V b, V sum) {
+  if constexpr (std::is_floating_point_v<hn::TFromV<V>>) {
+    return hn::MulAdd(a, b, sum);
+  } else {
+    return hn::Add(hn::Mul(a, b), sum);
+  }
+}
+
+// Reads a where it lies: a broadcast from each of a few rows costs no more than one from a packed
+// copy would.
+template <class T, int kRows, int kVectors>
+void MultiplyTile(const Tile<T>& tile) {
+  const Tag<T> d;
+  hn::Vec<Tag<T>> sums[kRows][kVectors];
+  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      sums[r][v] = hn::Zero(d);
+      __builtin_prefetch(tile.c + r * tile.c_stride + v * kLanes<T>);
+    }
+  }
+
+  const T* a = tile.a.data;
+  const T* b = tile.b;
+  uintptr_t upcoming = tile.upcoming;
+  for (int64_t k = tile.depth; k > 0; --k) {
+    hn::Vec<Tag<T>> b_row[kVectors];
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) b_row[v] = hn::LoadU(d, b + v * kLanes<T>);
+    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+      const auto factor = hn::Set(d, a[r * tile.a.row_stride]);
+      HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = MultiplyAdd(factor, b_row[v], sums[r][v]);
+      }
+    }
+    __builtin_prefetch(reinterpret_cast<const void*>(upcoming), /*rw=*/0, /*locality=*/2);
+    upcoming += tile.upcoming_stride;
+    a += tile.a.column_stride;
+    b += tile.b_stride;
+  }
+
+  T* const c = tile.c;
+  const int64_t c_stride = tile.c_stride;
+  if (tile.accumulate) {
+    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+      HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::Add(sums[r][v], hn::LoadU(d, c + r * c_stride + v * kLanes<T>));
+      }
+    }
+  }
+  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      hn::StoreU(sums[r][v], d, c + r * c_stride + v * kLanes<T>);
+    }
+  }
+}
+
+// Adds a vector of products, from `k` on, to each sum. The first `skipped` lanes do not count.
+template <bool kSkips, class T, class V, int kRows>
+HWY_INLINE void AddDotProducts(Matrix<const T> a, const T* const (&columns)[kDotColumns], int64_t k,
+                               int skipped, V (&sums)[kRows][kDotColumns]) {
+  const Tag<T> d;
+  const auto skip = hn::FirstN(d, skipped);
+  HWY_UNROLL(8) for (int j = 0; j < kDotColumns; ++j) {
+    const V column = hn::LoadU(d, columns[j] + k);
+    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+      const V sum = MultiplyAdd(hn::LoadU(d, a.data + r * a.row_stride + k), column, sums[r][j]);
+      sums[r][j] = kSkips ? hn::IfThenElse(skip, sums[r][j], sum) : sum;
+    }
+  }
+}
+
+// The depth is at least one vector.
+template <class T, int kRows>
+void MultiplyByDots(const Product<T>& product, bool accumulate) {
+  const Tag<T> d;
+  const int64_t depth = product.depth;
+  for (int64_t first = 0; first < product.columns; first += kDotColumns) {
+    const int64_t count = std::min<int64_t>(kDotColumns, product.columns - first);
+    const T* columns[kDotColumns];
+    hn::Vec<Tag<T>> sums[kRows][kDotColumns];
+    HWY_UNROLL(8) for (int j = 0; j < kDotColumns; ++j) {
+      columns[j] = &product.b(0, first + std::min<int64_t>(j, count - 1));
+      HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) sums[r][j] = hn::Zero(d);
+    }
+    int64_t k = 0;
+    for (; k + kLanes<T> <= depth; k += kLanes<T>) {
+      AddDotProducts<false>(product.a, columns, k, 0, sums);
+    }
+    if (k < depth) {
+      AddDotProducts<true>(product.a, columns, depth - kLanes<T>, k + kLanes<T> - depth, sums);
+    }
+    T totals[kRows][kDotColumns];
+    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+      HWY_UNROLL(8) for (int j = 0; j < kDotColumns; ++j) {
+        totals[r][j] = hn::GetLane(hn::SumOfLanes(d, sums[r][j]));
+      }
+    }
+    for (int r = 0; r < kRows; ++r) {
+      for (int j = 0; j < count; ++j) {
+        T& result = product.c(r, first + j);
+        result = accumulate ? result + totals[r][j] : totals[r][j];
+      }
+    }
+  }
+}
+
+// Transposes one square of 16-byte rows.
+template <class T>
+constexpr int kSquare = std::min<int>(16 / sizeof(T), kLanes<T>);
+
+template <class T>
+HWY_INLINE void TransposeSquare(const T* from, int64_t from_stride, T* to, int64_t to_stride) {
+  constexpr int kSide = kSquare<T>;
+  const hn::CappedTag<T, kSide> d;
+  hn::Vec<decltype(d)> rows[kSide];
+  HWY_UNROLL(8) for (int i = 0; i < kSide; ++i) rows[i] = hn::LoadU(d, from + i * from_stride);
+#if HWY_TARGET != HWY_SCALAR
+  HWY_UNROLL(8) for (int round = 1; round < kSide; round *= 2) {
+    hn::Vec<decltype(d)> mixed[kSide];
+    HWY_UNROLL(8) for (int i = 0; i < kSide / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kSide / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kSide / 2]);
+    }
+    HWY_UNROLL(8) for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+  }
+#endif
+  HWY_UNROLL(8) for (int i = 0; i < kSide; ++i) hn::StoreU(rows[i], d, to + i * to_stride);
+}
+
+template <class T>
+void PackOneByOne(Matrix<const T> b, const Region& region, Matrix<T> panel) {
+  for (int64_t k = region.row; k < region.row + region.rows; ++k) {
+    for (int64_t j = region.column; j < region.column + region.columns; ++j) panel(k, j) = b(k, j);
+  }
+}
+
+// Returns the corner of the panel that it has filled.
+template <class T>
+Region PackInBulk(Matrix<const T> b, int64_t depth, int64_t columns, Matrix<T> panel) {
+  const Tag<T> d;
+  if (b.column_stride == 1) {
+    const int64_t whole = columns - columns % kLanes<T>;
+    for (int64_t k = 0; k < depth; ++k) {
+      const T* from = &b(k, 0);
+      T* to = &panel(k, 0);
+      for (int64_t j = 0; j < whole; j += kLanes<T>) hn::StoreU(hn::LoadU(d, from + j), d, to + j);
+    }
+    return {0, 0, depth, whole};
+  }
+  if (b.row_stride != 1) return {};
+  const Region squares{0, 0, depth - depth % kSquare<T>, columns - columns % kSquare<T>};
+  for (int64_t j = 0; j < squares.columns; j += kSquare<T>) {
+    for (int64_t k = 0; k < squares.rows; k += kSquare<T>) {
+      TransposeSquare(&b(k, j), b.column_stride, &panel(k, j), panel.row_stride);
+    }
+  }
+  return squares;
+}
+
+template <class T>
+void PackPanel(Matrix<const T> b, int64_t depth, int64_t columns, Matrix<T> panel) {
+  const Tag<T> d;
+  // Stale lanes would be harmless, but for denormals, which are slow.
+  if (const int64_t ragged = columns % kLanes<T>; ragged != 0) {
+    for (int64_t k = 0; k < depth; ++k) hn::StoreU(hn::Zero(d), d, &panel(k, columns - ragged));
+  }
+  const Region done = PackInBulk(b, depth, columns, panel);
+  if (done.columns < columns) {
+    PackOneByOne(b, {0, done.columns, done.rows, columns - done.columns}, panel);
+  }
+  PackOneByOne(b, {done.rows, 0, depth - done.rows, columns}, panel);
+}
+
+template <class T>
+void Pack(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* panels) {
+  // Slabs keep both sides in the cache, and read a row-major b nearly in the order of memory.
+  const int64_t slab = b.row_stride == 1 ? 64 : 8;
+  const int64_t span = b.row_stride == 1 ? width : columns;
+  for (int64_t first = 0; first < columns; first += span) {
+    for (int64_t k = 0; k < depth; k += slab) {
+      for (int64_t j = first; j < std::min(columns, first + span); j += width) {
+        PackPanel<T>(b.From(k, j), std::min(slab, depth - k), std::min(width, columns - j),
+                     {panels + j * depth + k * width, width});
+      }
+    }
+  }
+}
+
+// A tile of 6 x 4 vectors, a row of b and a broadcast take 29 of 32 registers; 6 x 2 takes 15 of
+// 16. Integers get small tiles, since their products are rare and each size costs build time.
+template <class T>
+constexpr GemmLoops<T> MakeLoops() {
+  constexpr bool kFloat = std::is_floating_point_v<T>;
+  constexpr int kRows = kFloat ? kMaxTileRows : 3;
+  constexpr int kVectors = kFloat && kHas32Registers ? kMaxTileVectors : 2;
+  constexpr int kDotRows = !kFloat ? 1 : kHas32Registers ? kMaxDotRows : 2;
+  GemmLoops<T> loops{kLanes<T>, kRows, kVectors, kDotRows, {}, {}, Pack<T>};
+  [&]<int... i>(std::integer_sequence<int, i...>) {
+    ((loops.tile[i / kVectors][i % kVectors] = MultiplyTile<T, i / kVectors + 1, i % kVectors + 1>),
+     ...);
+  }
+  (std::make_integer_sequence<int, kRows * kVectors>());
+  [&]<int... i>(std::integer_sequence<int, i...>) {
+    ((loops.dots[i] = MultiplyByDots<T, i + 1>), ...);
+  }
+  (std::make_integer_sequence<int, kDotRows>());
+  return loops;
+}
+
+const auto& LoopsOfEachType() {
+  static constexpr std::tuple kLoops{MakeLoops<float>(), MakeLoops<double>(), MakeLoops<uint32_t>(),
+                                     MakeLoops<uint64_t>()};
+  return kLoops;
+}
+
+}  // namespace
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphd::kernels {
+
+HWY_EXPORT(LoopsOfEachType);
+
+template <class T>
+const GemmLoops<T>& BestGemmLoops() {
+  return std::get<GemmLoops<T>>(HWY_DYNAMIC_DISPATCH(LoopsOfEachType)());
+}
+
+template const GemmLoops<float>& BestGemmLoops();
+template const GemmLoops<double>& BestGemmLoops();
+template const GemmLoops<uint32_t>& BestGemmLoops();
+template const GemmLoops<uint64_t>& BestGemmLoops();
+
+}  // namespace graphd::kernels
+#endif

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/kernels/gemm.h"
+
+// The innermost loops of a matrix product, which alone depend on the vector target.
+namespace graphd::kernels {
+
+inline constexpr int kMaxTileRows = 6;
+inline constexpr int kMaxTileVectors = 4;
+inline constexpr int kMaxTileRowBytes = kMaxTileVectors * 64;
+inline constexpr int kMaxDotRows = 4;
+inline constexpr int kDotColumns = 4;
+
+// A product whose result fits in registers: a few rows by a few whole vectors.
+template <class T>
+struct Tile {
+  int64_t depth;
+  Matrix<const T> a;
+  const T* b;
+  int64_t b_stride;
+  T* c;
+  int64_t c_stride;
+  bool accumulate;  // Adds to c instead of overwriting it.
+  // Memory that a later tile needs. Each step along the depth prefetches one stride further.
+  uintptr_t upcoming;
+  int64_t upcoming_stride;
+};
+
+template <class T>
+struct GemmLoops {
+  int lanes;
+  int tile_rows;
+  int tile_vectors;
+  int dot_rows;
+
+  // By rows - 1 and vectors - 1.
+  std::array<std::array<void (*)(const Tile<T>&), kMaxTileVectors>, kMaxTileRows> tile;
+  // By rows - 1. For operands that are both contiguous along the depth; c may have any strides.
+  std::array<void (*)(const Product<T>&, bool accumulate), kMaxDotRows> dots;
+  // Copies depth x columns of b into panels of depth x width, zeroing the rest of the last vector.
+  void (*pack)(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* panels);
+
+  int64_t panel_width() const { return int64_t{lanes} * tile_vectors; }
+};
+
+// Those of the best target that the processor has.
+template <class T>
+const GemmLoops<T>& BestGemmLoops();
+
+}  // namespace graphd::kernels
