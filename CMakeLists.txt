@@ -14,3 +14,7 @@ if(GRAPHD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(GRAPHD_BUILD_BENCHMARKS)
+  add_subdirectory(tests/bench)
+endif()

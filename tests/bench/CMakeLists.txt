@@ -1,0 +1,9 @@
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
+find_library(DNNL dnnl REQUIRED)
+add_executable(gemm_bench gemm_bench.cc gemm_native.cc)
+target_link_libraries(gemm_bench PRIVATE graphd_kernels Eigen3::Eigen PkgConfig::OpenBLAS ${DNNL})
+set_source_files_properties(gemm_native.cc PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-Wno-uninitialized")

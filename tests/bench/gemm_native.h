@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+// What the GEMM benchmark compiles for this very processor, as the daemon never does.
+namespace graphd::bench {
+
+// c = a b, all row-major.
+void EigenProduct(int rows, int depth, int columns, const float* a, const float* b, float* c);
+
+// Issues independent multiply-adds on the widest vectors, and returns how many float operations.
+int64_t SaturateMultiplyAdds();
+
+}  // namespace graphd::bench
