@@ -1,0 +1,110 @@
+// Ops that read a shape, or give the same elements another.
+
+#include "runtime/import/onnx/converters.h"
+#include "runtime/import/onnx/idioms.h"
+#include "runtime/import/onnx/shape_values.h"
+
+namespace graphd::runtime::onnx_import {
+namespace {
+
+Values ConvertShape(OnnxNode& node) {
+  const Value shape = ShapeOf(node.input(0));
+  if (!node.has_attribute("start") && !node.has_attribute("end")) return {shape};
+  Builder& builder = node.builder();
+  return {node.Op("StridedSlice", {shape, builder.Ints({node.Int("start", 0)}),
+                                   builder.Ints({node.Int("end", kMaxRank)}), builder.Ints({1})})};
+}
+
+Values Size(OnnxNode& node) {
+  return {node.Op("Size", {node.input(0)}, {{"out_type", DType::kInt64}})};
+}
+
+// Unless `allowzero` is set, a 0 in the shape stands for the input's dimension there.
+Values Reshape(OnnxNode& node) {
+  const Value data = node.input(0);
+  Value shape = node.input(1);
+  bool zero_keeps_dim = !node.Flag("allowzero");
+  if (const auto relative = ShapeRelativeTo(data, shape)) {
+    shape = node.builder().Ints(*relative);
+    zero_keeps_dim = std::ranges::count(*relative, 0) > 0;
+  }
+  return {node.Op("Reshape", {data, shape}, {{"zero_keeps_dim", zero_keeps_dim}})};
+}
+
+// The positions in [0, rank) that `axes` does not name, as a column.
+Value OtherAxes(Value axes, int64_t rank) {
+  Builder& builder = axes.builder();
+  const int64_t count = LengthOf(axes);
+  const Value ones = builder.Ints(std::vector<int64_t>(rank, 1));
+  const Value unnamed = Overwrite(ones, axes, builder.Ints(std::vector<int64_t>(count, 0)));
+  return builder.Op("EnsureShape", {builder.Op("Where", {unnamed})},
+                    {{"shape", Shape{rank - count, 1}}});
+}
+
+Values ConvertSqueeze(OnnxNode& node) {
+  const Value data = node.input(0);
+  const std::optional<Value> axes = node.InputSince(13, 1, "axes");
+  if (!axes) return {Squeeze(data, {})};
+  if (const auto known = KnownInts(*axes)) return {Squeeze(data, *known)};
+  if (LengthOf(*axes) == 0) return {Squeeze(data, {})};
+  const Value shape = node.Op("GatherNd", {ShapeOf(data), OtherAxes(*axes, RankOf(data))});
+  return {node.Op("Reshape", {data, shape})};
+}
+
+// The axes are those of the result, in any order.
+Value ExpandAll(Value data, std::vector<int64_t> axes) {
+  if (axes.size() > 1) {
+    const int rank = RankOf(data) + static_cast<int>(axes.size());
+    for (int64_t& axis : axes) axis = NormalizeAxis(axis, rank);
+    std::ranges::sort(axes);
+    Require(std::ranges::adjacent_find(axes) == axes.end(), kBadFile, "an axis is named twice");
+  }
+  for (const int64_t axis : axes) data = ExpandDims(data, axis);
+  return data;
+}
+
+Values Unsqueeze(OnnxNode& node) {
+  const Value data = node.input(0);
+  const std::optional<Value> axes = node.InputSince(13, 1, "axes");
+  Require(axes.has_value(), kBadFile, "the axes are missing");
+  if (const auto known = KnownInts(*axes)) return {ExpandAll(data, *known)};
+  const int64_t rank = RankOf(data) + LengthOf(*axes);
+  const Value ones = node.builder().Ints(std::vector<int64_t>(rank, 1));
+  const Value shape = node.Op("TensorScatterUpdate", {ones, OtherAxes(*axes, rank), ShapeOf(data)});
+  return {node.Op("Reshape", {data, shape})};
+}
+
+Values ConvertFlatten(OnnxNode& node) { return {Flatten(node.input(0), node.Int("axis", 1))}; }
+
+Values ConvertTranspose(OnnxNode& node) {
+  const Value data = node.input(0);
+  if (const auto permutation = node.Constant("perm"))
+    return {node.Op("Transpose", {data, *permutation})};
+  const std::vector<int64_t> axes = Sequence(0, RankOf(data));
+  return {Transpose(data, {axes.rbegin(), axes.rend()})};
+}
+
+// The broadcast goes both ways: the input may be larger than the shape.
+Values Expand(OnnxNode& node) {
+  const Value data = node.input(0);
+  Value shape = node.input(1);
+  if (data.shape() != Shape()) shape = node.Op("BroadcastArgs", {ShapeOf(data), shape});
+  return {node.Op("BroadcastTo", {data, shape})};
+}
+
+}  // namespace
+
+std::vector<Converter> ShapeConverters() {
+  return {
+      {"Expand", Expand},
+      {"Flatten", ConvertFlatten},
+      {"Reshape", Reshape},
+      {"Shape", ConvertShape},
+      {"Size", Size},
+      {"Squeeze", ConvertSqueeze},
+      {"Transpose", ConvertTranspose},
+      {"Unsqueeze", Unsqueeze},
+  };
+}
+
+}  // namespace graphd::runtime::onnx_import

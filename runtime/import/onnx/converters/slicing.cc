@@ -1,0 +1,106 @@
+// Ops that cut tensors into blocks, or build them from blocks.
+
+#include <limits>
+
+#include "runtime/import/onnx/converters.h"
+#include "runtime/import/onnx/idioms.h"
+
+namespace graphd::runtime::onnx_import {
+namespace {
+
+// Has a bit for each axis that a slice leaves whole, so that its dimension stays known.
+int64_t WholeAxesMask(Value data, Value axes) {
+  const std::optional<std::vector<int64_t>> sliced = KnownInts(axes);
+  if (!sliced || !data.shape().has_rank()) return 0;
+  int64_t mask = (int64_t{1} << RankOf(data)) - 1;
+  for (const int64_t axis : *sliced) mask &= ~(int64_t{1} << NormalizeAxis(axis, RankOf(data)));
+  return mask;
+}
+
+// Stepping back from before the first element, ONNX takes that element and Python none.
+Value ClampStarts(Value data, Value starts, Value steps) {
+  const std::optional<std::vector<int64_t>> known = KnownInts(steps);
+  if (known && std::ranges::all_of(*known, [](int64_t step) { return step > 0; })) return starts;
+  return data.builder().Op("Maximum", {starts, -ShapeOf(data)});
+}
+
+Values Slice(OnnxNode& node) {
+  const Value data = node.input(0);
+  const std::optional<Value> given_axes = node.optional_input(3);
+  const Value axes =
+      given_axes ? *given_axes : node.builder().Ints(Sequence(0, LengthOf(node.input(1))));
+  const auto for_all_axes = [&](int input, int64_t fallback) {
+    const Value fallbacks = PerAxis(data, fallback);
+    return node.optional_input(input) ? Overwrite(fallbacks, axes, node.input(input)) : fallbacks;
+  };
+  Require(node.optional_input(1) && node.optional_input(2), kBadFile, "starts or ends are missing");
+  const Value steps = for_all_axes(4, 1);
+  const Value starts = ClampStarts(data, for_all_axes(1, 0), steps);
+  const Value ends = for_all_axes(2, std::numeric_limits<int64_t>::max());
+  const int64_t whole = WholeAxesMask(data, axes);
+  return {node.Op("StridedSlice", {data, starts, ends, steps},
+                  {{"begin_mask", whole}, {"end_mask", whole}})};
+}
+
+// Since opset 18 the last of the equal parts may be shorter.
+Value NearlyEqualSizes(Value dim, int64_t count) {
+  Builder& builder = dim.builder();
+  const Value size = builder.Op("Div", {dim + builder.Int(count - 1), builder.Int(count)});
+  Values sizes(count - 1, size);
+  sizes.push_back(dim - size * builder.Int(count - 1));
+  return builder.Op("Pack", sizes);
+}
+
+Values Split(OnnxNode& node) {
+  const Value data = node.input(0);
+  const int64_t axis = node.Int("axis", 0);
+  const int64_t count = node.num_outputs();
+  Require(count > 0, kBadFile, "it has no outputs");
+  std::optional<Value> sizes = node.InputSince(13, 1, "split");
+  if (!sizes && node.opset() >= 18) {
+    Require(node.Int("num_outputs") == count, kBadFile, "num_outputs is not the number of outputs");
+    sizes = NearlyEqualSizes(DimOf(data, axis), count);
+  }
+  Builder& builder = node.builder();
+  if (!sizes) return builder.MultiOp("Split", {builder.Int(axis), data}, {{"num_split", count}});
+  return builder.MultiOp("SplitV", {data, *sizes, builder.Int(axis)}, {{"num_split", count}});
+}
+
+Values Concat(OnnxNode& node) {
+  Values inputs = node.inputs();
+  const int64_t axis = node.Int("axis");
+  if (inputs.size() == 1) return inputs;
+  inputs.push_back(node.builder().Int(axis));
+  return {node.Op("ConcatV2", inputs)};
+}
+
+Values Tile(OnnxNode& node) { return {node.Op("Tile", {node.input(0), node.input(1)})}; }
+
+Values Pad(OnnxNode& node) {
+  node.Choice("mode", {"constant"});
+  Builder& builder = node.builder();
+  const Value data = node.input(0);
+  if (const auto known = KnownInts(node.input(1))) {
+    Require(std::ranges::none_of(*known, [](int64_t pad) { return pad < 0; }), kUnsupported,
+            "negative pads are not supported");
+  }
+  Values sides =
+      builder.MultiOp("Split", {builder.Int(0), node.input(1)}, {{"num_split", int64_t{2}}});
+  if (const std::optional<Value> axes = node.optional_input(3)) {
+    for (Value& side : sides) side = Overwrite(PerAxis(data, 0), *axes, side);
+  }
+  const Value paddings = node.Op("Pack", sides, {{"axis", int64_t{1}}});
+  const std::optional<Value> fill = node.optional_input(2);
+  return {fill ? node.Op("PadV2", {data, paddings, AsScalar(*fill)})
+               : node.Op("Pad", {data, paddings})};
+}
+
+}  // namespace
+
+std::vector<Converter> SlicingConverters() {
+  return {
+      {"Concat", Concat}, {"Pad", Pad}, {"Slice", Slice}, {"Split", Split}, {"Tile", Tile},
+  };
+}
+
+}  // namespace graphd::runtime::onnx_import

@@ -1,0 +1,125 @@
+#include "runtime/import/onnx/idioms.h"
+
+#include <numeric>
+
+#include "runtime/import/onnx/shape_values.h"
+
+namespace graphd::runtime::onnx_import {
+namespace {
+
+bool IsKnownNonNegative(Value indices) {
+  const std::optional<std::vector<int64_t>> known = KnownInts(indices);
+  return known && std::ranges::all_of(*known, [](int64_t index) { return index >= 0; });
+}
+
+Value ProductOfDims(Value value, int begin, int end) {
+  Builder& builder = value.builder();
+  const Value axis = builder.Int(0);
+  const Value dims =
+      builder.Op("GatherV2", {ShapeOf(value), builder.Ints(Sequence(begin, end)), axis});
+  return builder.Op("Prod", {FoldStaticDims(dims), axis});
+}
+
+}  // namespace
+
+std::optional<std::vector<int64_t>> KnownInts(Value value) {
+  if (value.constant() == nullptr) return std::nullopt;
+  const Dims ints = value.constant()->ToInts();
+  return std::vector<int64_t>(ints.begin(), ints.end());
+}
+
+int RankOf(Value value) {
+  Require(value.shape().has_rank(), kUnsupported,
+          "the rank of an input must be known here; declare the shapes of the model's inputs");
+  return value.shape().rank();
+}
+
+int64_t LengthOf(Value vector) {
+  Require(vector.shape().is_known(), kUnsupported,
+          "the number of axes or sizes that an input lists must be static");
+  const int64_t length = vector.shape().num_elements();
+  Require(length <= 2 * kMaxRank, kBadFile, "an input lists {} axes or sizes", length);
+  return length;
+}
+
+Value ShapeOf(Value value) {
+  return value.builder().Op("Shape", {value}, {{"out_type", DType::kInt64}});
+}
+
+Value DimOf(Value value, int64_t axis) {
+  Builder& builder = value.builder();
+  const int position =
+      axis >= 0 && axis < kMaxRank ? static_cast<int>(axis) : NormalizeAxis(axis, RankOf(value));
+  return FoldStaticDims(
+      builder.Op("GatherV2", {ShapeOf(value), builder.Int(position), builder.Int(0)}));
+}
+
+Value AsScalar(Value value) {
+  if (value.shape() == Shape()) return value;
+  return value.builder().Op("Reshape", {value, value.builder().Ints({})});
+}
+
+Value Squeeze(Value value, std::vector<int64_t> axes) {
+  return value.builder().Op("Squeeze", {value}, {{"squeeze_dims", std::move(axes)}});
+}
+
+Value ExpandDims(Value value, int64_t axis) {
+  return value.builder().Op("ExpandDims", {value, value.builder().Int(axis)});
+}
+
+Value Transpose(Value value, const std::vector<int64_t>& permutation) {
+  if (value.shape().has_rank() && permutation == Sequence(0, value.shape().rank())) return value;
+  return value.builder().Op("Transpose", {value, value.builder().Ints(permutation)});
+}
+
+Value SwapWithLastAxis(Value value, int64_t axis) {
+  if (axis == -1) return value;
+  const int rank = RankOf(value);
+  const int position = NormalizeAxis(axis, rank);
+  std::vector<int64_t> permutation = Sequence(0, rank);
+  std::swap(permutation[position], permutation.back());
+  return Transpose(value, permutation);
+}
+
+Value Flatten(Value value, int64_t axis) {
+  const int rank = RankOf(value);
+  const int split = axis == rank ? rank : NormalizeAxis(axis, rank);
+  const Value shape = value.builder().Op(
+      "Pack", {ProductOfDims(value, 0, split), ProductOfDims(value, split, rank)});
+  return value.builder().Op("Reshape", {value, shape});
+}
+
+Value Select(Value condition, Value then, Value otherwise) {
+  if (condition.constant() != nullptr && condition.shape() == Shape() && then.shape() == Shape() &&
+      otherwise.shape() == Shape()) {
+    return condition.constant()->scalar<bool>() ? then : otherwise;
+  }
+  return condition.builder().Op("SelectV2", {condition, then, otherwise});
+}
+
+Value WrapNegative(Value indices, Value extent) {
+  if (IsKnownNonNegative(indices)) return indices;
+  Builder& builder = indices.builder();
+  indices = builder.Cast(indices, DType::kInt64);
+  return Select(builder.Op("Less", {indices, builder.Int(0)}), indices + extent, indices);
+}
+
+Value PerAxis(Value tensor, int64_t fill) {
+  Builder& builder = tensor.builder();
+  if (tensor.shape().has_rank()) return builder.Ints(std::vector(tensor.shape().rank(), fill));
+  return builder.Op("Fill", {ShapeOf(ShapeOf(tensor)), builder.Int(fill)});
+}
+
+Value Overwrite(Value vector, Value positions, Value values) {
+  Builder& builder = vector.builder();
+  const Value tuples = ExpandDims(WrapNegative(positions, DimOf(vector, 0)), 1);
+  return builder.Op("TensorScatterUpdate", {vector, tuples, builder.Cast(values, vector.dtype())});
+}
+
+std::vector<int64_t> Sequence(int64_t begin, int64_t end) {
+  std::vector<int64_t> numbers(std::max<int64_t>(end - begin, 0));
+  std::iota(numbers.begin(), numbers.end(), begin);
+  return numbers;
+}
+
+}  // namespace graphd::runtime::onnx_import

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/import/onnx/onnx_node.h"
+
+namespace graphd::runtime::onnx_import {
+
+class Survey;
+class Tensors;
+struct LocalFunction;
+
+// What all the scopes of one model share.
+struct Translation {
+  const Survey& survey;
+  const Tensors& tensors;
+  int64_t nodes_converted = 0;
+};
+
+// Translates the nodes of a graph, a subgraph or one call of a model-local function, and holds
+// the values that they name. Calls are inlined.
+class Scope {
+ public:
+  // Makes a value of an enclosing scope available to this one's builder.
+  using Capture = std::function<Value(Value)>;
+
+  // For the main graph.
+  Scope(Translation& translation, ListBuilder& builder);
+  // For a subgraph of the node that `outer` is converting.
+  Scope(Scope& outer, ListBuilder& builder, Capture capture = std::identity());
+
+  int opset() const { return opset_; }
+  ListBuilder& builder() const { return builder_; }
+  const Tensors& tensors() const { return translation_.tensors; }
+  // Of the node that is being converted.
+  const std::string& node_name() const { return node_name_; }
+
+  void Define(std::string_view name, Value value);
+  // Nothing for an operand that was left out. Fails on a name that is not defined.
+  std::optional<Value> Find(std::string_view name);
+
+  // Returns the graph's outputs. Its inputs must be defined already.
+  Values Translate(const onnx::GraphProto& graph);
+
+ private:
+  // For a call that `caller` makes.
+  Scope(const Scope& caller, const LocalFunction& callee, Attributes arguments);
+
+  void Translate(const onnx::NodeProto& node);
+  Values Convert(const onnx::NodeProto& node);
+  Values Call(const LocalFunction& callee, const onnx::NodeProto& node);
+  Attributes AttributesOf(const onnx::NodeProto& node) const;
+  Value Result(std::string_view name);
+
+  Translation& translation_;
+  ListBuilder& builder_;
+  const int opset_;
+  const int depth_ = 0;
+  const std::string prefix_;    // Of node names.
+  const Attributes arguments_;  // Of the call that this scope is in.
+  Scope* const outer_ = nullptr;
+  const Capture capture_;
+  absl::flat_hash_map<std::string_view, std::optional<Value>> values_;
+  std::string node_name_;
+};
+
+}  // namespace graphd::runtime::onnx_import
