@@ -11,6 +11,8 @@ namespace graphd::runtime {
 namespace {
 
 const Attr<std::vector<int64_t>> kSqueezeDims{"squeeze_dims", {}};
+// Not TensorFlow's: a 0 in the shape stands for the input's dimension on that axis, as in ONNX.
+const Attr<bool> kZeroKeepsDim{"zero_keeps_dim", false};
 
 using AxisSet = std::bitset<kMaxRank>;
 
@@ -37,15 +39,27 @@ int64_t OpenDim(const Shape& source, const Shape& target) {
   return size / ProductOfPositiveDims(target);
 }
 
+// `target` with the dimension of `source` in place of each 0.
+Shape KeepDims(Shape target, const Shape& source) {
+  for (int axis = 0; axis < target.rank(); ++axis) {
+    if (target[axis] != 0) continue;
+    Require(!source.has_rank() || axis < source.rank(), kShapeMismatch,
+            "shape {} keeps axis {}, which the input of shape {} lacks", target, axis, source);
+    target[axis] = source.has_rank() ? source[axis] : kUnknownDim;
+  }
+  return target;
+}
+
 void InferReshape(InferContext& context) {
   std::optional<Dims> dims = context.ints(1);
   if (!dims) return context.AddOutput(context.dtype(0), SpelledShape(context, 1));
   VectorLength(context, 1);
-  const Shape target(*std::move(dims));
-  target.Validate();
+  Shape target(*std::move(dims));
   Require(std::ranges::count(target, kUnknownDim) <= 1, kBadSize,
           "only one dimension may be -1, got shape {}", target);
   const Shape& source = context.shape(0);
+  if (context.attr(kZeroKeepsDim)) target = KeepDims(std::move(target), source);
+  target.Validate();
   Shape result = target;
   if (source.is_known()) {
     for (int axis = 0; axis < target.rank(); ++axis) {
@@ -146,6 +160,7 @@ const RegisterOps kOps{
     {.name = "Reshape",
      .doc = "The same elements in another shape, of which one dimension may be -1.",
      .inputs = {{"tensor", kValues, kStrided}, {"shape", kIndexTypes}},
+     .attrs = {&kZeroKeepsDim},
      .infer = InferReshape,
      .kernel = RunReshape},
     {.name = "ExpandDims",
