@@ -8,9 +8,9 @@ namespace {
 std::map<std::string_view, Converter> AllConverters() {
   std::map<std::string_view, Converter> converters;
   for (const auto family :
-       {ActivationConverters, ControlConverters, ElementwiseConverters, GeneratorConverters,
-        IndexingConverters, NormalizationConverters, ProductConverters, ReductionConverters,
-        ShapeConverters, SlicingConverters}) {
+       {ActivationConverters, ControlConverters, EinsumConverters, ElementwiseConverters,
+        GeneratorConverters, IndexingConverters, NormalizationConverters, ProductConverters,
+        ReductionConverters, ShapeConverters, SlicingConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }
   return converters;

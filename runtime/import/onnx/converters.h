@@ -27,6 +27,7 @@ const Converter* FindConverter(std::string_view op);
 // The families, each in its file under converters/.
 std::vector<Converter> ActivationConverters();
 std::vector<Converter> ControlConverters();
+std::vector<Converter> EinsumConverters();
 std::vector<Converter> ElementwiseConverters();
 std::vector<Converter> GeneratorConverters();
 std::vector<Converter> IndexingConverters();

@@ -12,12 +12,9 @@ bool IsKnownNonNegative(Value indices) {
   return known && std::ranges::all_of(*known, [](int64_t index) { return index >= 0; });
 }
 
-Value ProductOfDims(Value value, int begin, int end) {
+Value PickDims(Value value, Value axes) {
   Builder& builder = value.builder();
-  const Value axis = builder.Int(0);
-  const Value dims =
-      builder.Op("GatherV2", {ShapeOf(value), builder.Ints(Sequence(begin, end)), axis});
-  return builder.Op("Prod", {FoldStaticDims(dims), axis});
+  return FoldStaticDims(builder.Op("GatherV2", {ShapeOf(value), axes, builder.Int(0)}));
 }
 
 }  // namespace
@@ -47,11 +44,13 @@ Value ShapeOf(Value value) {
 }
 
 Value DimOf(Value value, int64_t axis) {
-  Builder& builder = value.builder();
-  const int position =
-      axis >= 0 && axis < kMaxRank ? static_cast<int>(axis) : NormalizeAxis(axis, RankOf(value));
-  return FoldStaticDims(
-      builder.Op("GatherV2", {ShapeOf(value), builder.Int(position), builder.Int(0)}));
+  const bool needs_rank = axis < 0 || value.shape().has_rank();
+  return PickDims(value,
+                  value.builder().Int(needs_rank ? NormalizeAxis(axis, RankOf(value)) : axis));
+}
+
+Value DimsOf(Value value, const std::vector<int64_t>& axes) {
+  return PickDims(value, value.builder().Ints(axes));
 }
 
 Value AsScalar(Value value) {
@@ -81,12 +80,15 @@ Value SwapWithLastAxis(Value value, int64_t axis) {
   return Transpose(value, permutation);
 }
 
-Value Flatten(Value value, int64_t axis) {
-  const int rank = RankOf(value);
-  const int split = axis == rank ? rank : NormalizeAxis(axis, rank);
-  const Value shape = value.builder().Op(
-      "Pack", {ProductOfDims(value, 0, split), ProductOfDims(value, split, rank)});
-  return value.builder().Op("Reshape", {value, shape});
+Value MergeAxes(Value value, const std::vector<int64_t>& ends) {
+  Builder& builder = value.builder();
+  std::vector<Value> dims;
+  int64_t begin = 0;
+  for (const int64_t end : ends) {
+    dims.push_back(builder.Op("Prod", {DimsOf(value, Sequence(begin, end)), builder.Int(0)}));
+    begin = end;
+  }
+  return builder.Op("Reshape", {value, builder.Op("Pack", dims)});
 }
 
 Value Select(Value condition, Value then, Value otherwise) {

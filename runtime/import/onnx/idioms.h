@@ -18,6 +18,7 @@ int64_t LengthOf(Value vector);
 // Of type int64.
 Value ShapeOf(Value value);
 Value DimOf(Value value, int64_t axis);
+Value DimsOf(Value value, const std::vector<int64_t>& axes);
 
 // From a value of one element; exporters often give a vector where the format asks for a scalar.
 Value AsScalar(Value value);
@@ -27,8 +28,8 @@ Value ExpandDims(Value value, int64_t axis);
 Value Transpose(Value value, const std::vector<int64_t>& permutation);
 // Its own inverse.
 Value SwapWithLastAxis(Value value, int64_t axis);
-// As a matrix: the axes before `axis` make the rows, and the others the columns.
-Value Flatten(Value value, int64_t axis);
+// Makes one axis of each run of axes, given where the runs end. An empty run gives size 1.
+Value MergeAxes(Value value, const std::vector<int64_t>& ends);
 
 // Broadcasts all three.
 Value Select(Value condition, Value then, Value otherwise);

@@ -89,6 +89,10 @@ double OnnxNode::Float(std::string_view name, float fallback) {
   return attribute != nullptr ? attribute->f() : fallback;
 }
 
+const std::string& OnnxNode::String(std::string_view name) {
+  return Read(name, AttributeProto::STRING, true)->s();
+}
+
 const onnx::GraphProto& OnnxNode::Graph(std::string_view name) {
   return Read(name, AttributeProto::GRAPH, true)->g();
 }

@@ -42,6 +42,7 @@ class OnnxNode {
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
   bool Flag(std::string_view name, bool fallback = false) { return Int(name, fallback) != 0; }
   double Float(std::string_view name, float fallback);
+  const std::string& String(std::string_view name);
   const onnx::GraphProto& Graph(std::string_view name);
   // One of `choices`, the first being the default. Fails with kUnsupported on any other.
   std::string_view Choice(std::string_view name, std::initializer_list<std::string_view> choices);

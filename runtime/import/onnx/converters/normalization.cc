@@ -14,7 +14,7 @@ Values SoftmaxOp(std::string_view op, OnnxNode& node) {
     return {SwapWithLastAxis(node.Op(op, {SwapWithLastAxis(x, axis)}), axis)};
   }
   // Before opset 13 it spans all axes from `axis` on.
-  const Value rows = Flatten(x, NormalizeAxis(axis, RankOf(x)));
+  const Value rows = MergeAxes(x, {NormalizeAxis(axis, RankOf(x)), RankOf(x)});
   return {node.Op("Reshape", {node.Op(op, {rows}), ShapeOf(x)})};
 }
 

@@ -74,7 +74,11 @@ Values Unsqueeze(OnnxNode& node) {
   return {node.Op("Reshape", {data, shape})};
 }
 
-Values ConvertFlatten(OnnxNode& node) { return {Flatten(node.input(0), node.Int("axis", 1))}; }
+Values Flatten(OnnxNode& node) {
+  const int rank = RankOf(node.input(0));
+  const int64_t axis = node.Int("axis", 1);
+  return {MergeAxes(node.input(0), {axis == rank ? rank : NormalizeAxis(axis, rank), rank})};
+}
 
 Values ConvertTranspose(OnnxNode& node) {
   const Value data = node.input(0);
@@ -97,7 +101,7 @@ Values Expand(OnnxNode& node) {
 std::vector<Converter> ShapeConverters() {
   return {
       {"Expand", Expand},
-      {"Flatten", ConvertFlatten},
+      {"Flatten", Flatten},
       {"Reshape", Reshape},
       {"Shape", ConvertShape},
       {"Size", Size},
