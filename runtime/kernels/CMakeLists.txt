@@ -4,3 +4,6 @@ graphd_folder(graphd_kernels USES graphd_core PRIVATE hwy::hwy Eigen3::Eigen)
 # size, so they cannot form the arrays that hold a GEMM's tile; those processors use NEON.
 target_compile_definitions(graphd_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+# Nothing reads the floating-point status flags. Saying so changes no result, and lets GCC
+# vectorise conversions that are guarded by a comparison.
+set_source_files_properties(cast.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,0 +1,52 @@
+// The functions of two vectors that both element-wise loops and reductions apply.
+
+#if defined(GRAPHD_KERNELS_ARITHMETIC_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRAPHD_KERNELS_ARITHMETIC_INL_H_
+#undef GRAPHD_KERNELS_ARITHMETIC_INL_H_
+#else
+#define GRAPHD_KERNELS_ARITHMETIC_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+inline constexpr bool kHoldsFloats = hwy::IsFloat<hn::TFromD<D>>();
+
+struct Plus {
+  template <class D, class V>
+  HWY_INLINE V operator()(D, V x, V y) const {
+    return x + y;
+  }
+};
+
+struct Times {
+  template <class D, class V>
+  HWY_INLINE V operator()(D, V x, V y) const {
+    return x * y;
+  }
+};
+
+// NaN wins.
+template <bool kLargest>
+struct Extreme {
+  template <class D, class V>
+  HWY_INLINE V operator()(D, V x, V y) const {
+    if constexpr (kHoldsFloats<D>) {
+      return hn::IfThenElse(x == x, hn::IfThenElse(kLargest ? x >= y : x <= y, x, y), x);
+    } else {
+      return kLargest ? hn::Max(x, y) : hn::Min(x, y);
+    }
+  }
+};
+using Maximum = Extreme<true>;
+using Minimum = Extreme<false>;
+
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

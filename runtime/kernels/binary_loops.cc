@@ -1,0 +1,211 @@
+#include <cmath>
+#include <type_traits>
+
+#include "runtime/kernels/map_loops.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/binary_loops.cc"
+#include <hwy/foreach_target.h>
+
+#include "runtime/kernels/arithmetic-inl.h"
+#include "runtime/kernels/map_loops-inl.h"
+#include "runtime/kernels/trigonometry-inl.h"
+#include "runtime/kernels/vector_math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+struct Division {
+  T quotient;
+  T remainder;
+};
+
+template <class T>
+Division<T> DivideTowardZero(T x, T y) {
+  Require(y != 0, kDivisionByZero, "integer division of {} by zero", x);
+  // The lowest integer over -1 would trap; here it wraps.
+  if (std::is_signed_v<T> && y == static_cast<T>(-1)) {
+    return {static_cast<T>(-static_cast<std::make_unsigned_t<T>>(x)), 0};
+  }
+  return {x / y, x % y};
+}
+
+template <class T>
+bool SignsDiffer(T remainder, T divisor) {
+  return (remainder != T{0}) & ((remainder < T{0}) != (divisor < T{0}));
+}
+
+template <class T>
+T FloorQuotient(T x, T y) {
+  const Division<T> division = DivideTowardZero(x, y);
+  return division.quotient - SignsDiffer(division.remainder, y);
+}
+
+template <class T>
+T TruncatedRemainder(T x, T y) {
+  if constexpr (std::is_integral_v<T>) {
+    return DivideTowardZero(x, y).remainder;
+  } else {
+    return std::fmod(x, y);
+  }
+}
+
+template <class T>
+T FloorRemainder(T x, T y) {
+  const T remainder = TruncatedRemainder(x, y);
+  return SignsDiffer(remainder, y) ? remainder + y : remainder;
+}
+
+template <class T>
+T IntegerPower(T x, T y) {
+  Require(y >= T{0}, kBadValue, "an integer's exponent must not be negative, got {}", y);
+  std::make_unsigned_t<T> power = 1;
+  for (std::make_unsigned_t<T> base = x; y != 0; y /= 2, base *= base) {
+    if (y % 2 != 0) power *= base;
+  }
+  return power;
+}
+
+struct LibmPower {
+  template <class T>
+  T operator()(T x, T y) const {
+    return std::pow(x, y);
+  }
+};
+
+// exp(y log x) loses as many bits as the result's exponent has, which double can spare for float.
+struct FloatPower {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V y) const {
+    const hn::Rebind<double, D> wide;
+    const auto logarithm = hn::PromoteTo(wide, y) * Log(wide, hn::PromoteTo(wide, hn::Abs(x)));
+    const V magnitude = hn::DemoteTo(d, Exp(wide, logarithm));
+    const V half = y * hn::Set(d, 0.5);
+    const V for_integer =
+        hn::IfThenElse(hn::Floor(half) == half, magnitude, hn::CopySign(magnitude, x));
+    const V for_fraction = hn::IfThenElse(x < hn::Zero(d), hn::NaN(d), magnitude);
+    const V result = hn::IfThenElse(hn::Floor(y) == y, for_integer, for_fraction);
+    return Patch(d, result, hn::IsNaN(result), x, y, LibmPower());
+  }
+};
+
+// Unlike a square root, this is never negative, and is infinite at minus infinity.
+struct HalfPower {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x) const {
+    return hn::IfThenElse(hn::IsInf(x), hn::Inf(d), hn::Abs(hn::Sqrt(x)));
+  }
+};
+
+template <class T>
+void RunPower(const MapRun& run) {
+  using D = hn::ScalableTag<T>;
+  const auto square = [](auto, auto x) HWY_ATTR { return x * x; };
+  const auto cube = [](auto, auto x) HWY_ATTR { return x * x * x; };
+  const T exponent = run.repeats[1] ? *static_cast<const T*>(run.inputs[1]) : 0;
+  if (exponent == 2) return RunVectors<D, decltype(square)>(run);
+  if (exponent == 3) return RunVectors<D, decltype(cube)>(run);
+  if (exponent == 0.5) return RunVectors<D, HalfPower>(run);
+  // Two doubles at a time are no quicker than libm.
+  if constexpr (std::is_same_v<T, float> && kLanes < D >> 4) {
+    RunVectors<hn::Rebind<T, hn::ScalableTag<double>>, FloatPower>(run);
+  } else {
+    RunOneByOne<T, LibmPower>(run);
+  }
+}
+
+template <class Fn>
+MapLoop WrappingLoop(DType dtype, Fn fn) {
+  return VectorLoop<float, double, uint32_t, uint64_t>(Signless(dtype), kCheap, fn);
+}
+
+template <class Fn>
+MapLoop OrderedLoop(DType dtype, Fn fn) {
+  return VectorLoop<float, double, int32_t, int64_t, uint64_t>(dtype, kCheap, fn);
+}
+
+template <class Fn>
+MapLoop BitwiseLoop(DType dtype, Fn fn) {
+  return VectorLoop<uint8_t, uint16_t, uint32_t, uint64_t>(Signless(dtype), kCheap, fn);
+}
+
+template <class Fn>
+MapLoop IntegerLoop(DType dtype, Fn fn) {
+  return ScalarLoop<int32_t, int64_t, uint64_t>(dtype, fn);
+}
+
+template <class Fn>
+MapLoop RemainderLoop(DType dtype, Fn fn) {
+  return ScalarLoop<float, double, int32_t, int64_t, uint64_t>(dtype, fn);
+}
+
+MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
+  const bool integers = kIntegers.contains(dtype);
+  const auto cheap = [dtype](auto function) { return FloatLoop(dtype, kCheap, function); };
+  const auto quotient = [](auto x, auto y) { return DivideTowardZero(x, y).quotient; };
+  switch (fn) {
+    case BinaryFn::kAdd:
+      return WrappingLoop(dtype, Plus());
+    case BinaryFn::kSub:
+      return WrappingLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return x - y; });
+    case BinaryFn::kMul:
+      return WrappingLoop(dtype, Times());
+    case BinaryFn::kSquaredDifference:
+      return WrappingLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return (x - y) * (x - y); });
+    case BinaryFn::kMaximum:
+      return OrderedLoop(dtype, Maximum());
+    case BinaryFn::kMinimum:
+      return OrderedLoop(dtype, Minimum());
+    case BinaryFn::kDiv:
+      if (integers) return IntegerLoop(dtype, quotient);
+      return cheap([](auto, auto x, auto y) HWY_ATTR { return x / y; });
+    case BinaryFn::kTruncateDiv:
+      if (integers) return IntegerLoop(dtype, quotient);
+      return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Trunc(x / y); });
+    case BinaryFn::kFloorDiv:
+      if (integers) return IntegerLoop(dtype, [](auto x, auto y) { return FloorQuotient(x, y); });
+      return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Floor(x / y); });
+    case BinaryFn::kFloorMod:
+      return RemainderLoop(dtype, [](auto x, auto y) { return FloorRemainder(x, y); });
+    case BinaryFn::kTruncateMod:
+      return RemainderLoop(dtype, [](auto x, auto y) { return TruncatedRemainder(x, y); });
+    case BinaryFn::kPow:
+      if (dtype == DType::kFloat32) return {RunPower<float>, kCostly * sizeof(float)};
+      if (dtype == DType::kFloat64) return {RunPower<double>, kCostly * sizeof(double)};
+      return IntegerLoop(dtype, [](auto x, auto y) { return IntegerPower(x, y); });
+    case BinaryFn::kDivNoNan:
+      return cheap([](auto d, auto x, auto y)
+                       HWY_ATTR { return hn::IfThenZeroElse(y == hn::Zero(d), x / y); });
+    case BinaryFn::kAtan2:
+      return FloatLoop(dtype, kCostly,
+                       [](auto d, auto y, auto x) HWY_ATTR { return Atan2(d, y, x); });
+    case BinaryFn::kLeakyRelu:
+      return cheap([](auto d, auto x, auto slope)
+                       HWY_ATTR { return hn::IfThenElse(x > hn::Zero(d), x, x * slope); });
+    case BinaryFn::kAnd:
+      return BitwiseLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return x & y; });
+    case BinaryFn::kOr:
+      return BitwiseLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return x | y; });
+    case BinaryFn::kXor:
+      return BitwiseLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return x ^ y; });
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphd::kernels {
+
+HWY_EXPORT(FindBinaryLoop);
+
+MapLoop FindLoop(BinaryFn fn, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindBinaryLoop)(fn, dtype);
+}
+
+}  // namespace graphd::kernels
+#endif

@@ -1,0 +1,117 @@
+#include "runtime/kernels/cast.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "runtime/kernels/convert.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/cast.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+namespace {
+
+using CastLoop = void (*)(const void* from, void* to, int64_t count);
+
+// The compiler vectorises loops over integers, but not over structs or bools.
+template <class T>
+using Stored = std::conditional_t<std::is_class_v<T>, uint16_t,
+                                  std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>>;
+
+template <class To, class From>
+HWY_INLINE Stored<To> ConvertStored(Stored<From> stored) {
+  To result;
+  if constexpr (std::is_class_v<From>) {
+    result = Convert<To>(From{stored});
+  } else {
+    result = Convert<To>(stored);
+  }
+  if constexpr (std::is_class_v<To>) {
+    return result.bits;
+  } else {
+    return result;
+  }
+}
+
+// Highway lacks most of these conversions, and rounds some wrongly. A loop of a fixed length
+// becomes vector code even at -O2.
+template <class To, class From>
+HWY_FLATTEN void RunCast(const void* HWY_RESTRICT from, void* HWY_RESTRICT to, int64_t count) {
+  constexpr int kBlock = 64;
+  const auto* in = static_cast<const Stored<From>*>(from);
+  auto* out = static_cast<Stored<To>*>(to);
+  for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock) {
+    for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
+  }
+  for (int i = 0; i < count; ++i) out[i] = ConvertStored<To, From>(in[i]);
+}
+
+// From a wide type to any other, or from a narrow type to its wide one.
+CastLoop FindCastLoop(DType from, DType to) {
+  CastLoop loop = nullptr;
+  if (from == WideType(from)) {
+    DispatchWide(from, [&]<class From>(From) {
+      DispatchConvertible(to, [&]<class To>(To) { loop = RunCast<To, From>; });
+    });
+  } else if (to == DType::kInt32) {
+    Dispatch<bool, int8_t, int16_t, uint8_t, uint16_t>(
+        from, [&]<class From>(From) { loop = RunCast<int32_t, From>; });
+  } else if (to == DType::kFloat32) {
+    Dispatch<Float16, BFloat16>(from, [&]<class From>(From) { loop = RunCast<float, From>; });
+  } else {
+    loop = RunCast<int64_t, uint32_t>;
+  }
+  return loop;
+}
+
+}  // namespace
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphd::kernels {
+
+HWY_EXPORT(FindCastLoop);
+
+DType WideType(DType dtype) {
+  if (dtype == DType::kUInt32) return DType::kInt64;
+  if (SizeOf(dtype) > 2) return dtype;
+  return kFloats.contains(dtype) ? DType::kFloat32 : DType::kInt32;
+}
+
+// A narrow type goes by way of its wide one, a tile at a time, which spares a loop for every pair.
+void Cast(const Tensor& from, Tensor& to, const Workspace& workspace) {
+  constexpr int64_t kTile = 1024;
+  const auto find = HWY_DYNAMIC_DISPATCH(FindCastLoop);
+  const DType wide = WideType(from.dtype());
+  const bool direct = wide == from.dtype() || wide == to.dtype();
+  const auto first = find(from.dtype(), direct ? to.dtype() : wide);
+  const auto second = direct ? nullptr : find(wide, to.dtype());
+  const auto from_size = static_cast<int64_t>(SizeOf(from.dtype()));
+  const auto to_size = static_cast<int64_t>(SizeOf(to.dtype()));
+  workspace.ForEachRange(from.size(), 0.15, kTile, [&](int64_t begin, int64_t end) {
+    const std::byte* in = from.data();
+    std::byte* out = to.mutable_data();
+    if (direct) return first(in + begin * from_size, out + begin * to_size, end - begin);
+    alignas(Buffer::kAlignment) std::byte tile[kTile * sizeof(int64_t)];
+    for (int64_t i = begin; i < end; i += kTile) {
+      const int64_t count = std::min(kTile, end - i);
+      first(in + i * from_size, tile, count);
+      second(tile, out + i * to_size, count);
+    }
+  });
+}
+
+Tensor CastTo(DType dtype, const Tensor& tensor, const Workspace& workspace) {
+  if (tensor.dtype() == dtype) return tensor;
+  Tensor result = Tensor::Allocate(dtype, tensor.shape(), workspace.account());
+  Cast(tensor, result, workspace);
+  return result;
+}
+
+}  // namespace graphd::kernels
+#endif

@@ -1,0 +1,71 @@
+// Ops that change the type of numbers.
+
+#include "runtime/graph/builder.h"
+#include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/cast.h"
+#include "runtime/kernels/copy.h"
+#include "runtime/ops/array_rules.h"
+
+namespace graphd::runtime {
+namespace {
+
+constexpr TypeSet kCastable = kNumbers | kBools;
+
+const Attr<DType> kDstT{"DstT"};
+const Attr<bool> kTruncate{"Truncate", false};
+
+void InferCast(InferContext& context) {
+  Require(!context.attr(kTruncate), kUnsupported, "casts always round; Truncate must be false");
+  context.AddOutput(TypeAttr(context, kDstT, kCastable), context.shape(0));
+}
+
+void Cast(KernelContext& context) {
+  context.SetOutput(0, kernels::CastTo(context.attr(kDstT), context.input(0), context.workspace()));
+}
+
+// On the platforms that graphd runs on, a long double holds every value of every number type.
+long double ElementOf(const Tensor& wide, int64_t index) {
+  long double element = 0;
+  kernels::DispatchWide(wide.dtype(), [&]<class T>(T) { element = wide.data<T>()[index]; });
+  return element;
+}
+
+void RequireExact(const Tensor& value, const Tensor& converted,
+                  const kernels::Workspace& workspace) {
+  const Tensor given = kernels::CastTo(kernels::WideType(value.dtype()), value, workspace);
+  const Tensor held = kernels::CastTo(kernels::WideType(converted.dtype()), converted, workspace);
+  for (int64_t i = 0; i < given.size(); ++i) {
+    Require(ElementOf(given, i) == ElementOf(held, i), kTypeMismatch,
+            "the other operand is of type {}, which cannot hold {}; cast it first",
+            converted.dtype(), ElementOf(given, i));
+  }
+}
+
+std::vector<Value> ExpandConstLike(Expansion& expansion) {
+  const kernels::Workspace& workspace = expansion.builder().workspace();
+  const DType dtype = expansion.input(0).dtype();
+  const Tensor value = kernels::Dense(expansion.attr(kValueAttr), workspace);
+  if (value.dtype() == dtype) return {expansion.builder().Constant(value)};
+  Require(kCastable.contains(dtype) && kCastable.contains(value.dtype()), kTypeMismatch,
+          "a value of type {} cannot take the other operand's type, {}", value.dtype(), dtype);
+  Tensor converted = kernels::CastTo(dtype, value, workspace);
+  if (!kFloats.contains(dtype)) RequireExact(value, converted, workspace);
+  return {expansion.builder().Constant(std::move(converted))};
+}
+
+const RegisterOps kOps{
+    {.name = "Cast",
+     .doc = "Converts to DstT. A float goes to an integer toward zero and within range, NaN to 0.",
+     .inputs = {{"x", kCastable}},
+     .attrs = {&kDstT, &kTruncate},
+     .infer = InferCast,
+     .kernel = Cast},
+    {.name = "ConstLike",
+     .doc = "The constant `value` in the type of `like`; an integer type must hold it exactly.",
+     .inputs = {{"like", kValues, kShapeOnly}},
+     .attrs = {&kValueAttr},
+     .expand = ExpandConstLike},
+};
+
+}  // namespace
+}  // namespace graphd::runtime

@@ -1,0 +1,92 @@
+// Element-wise ops that make bools, combine them or bits, and choose by them.
+
+#include "runtime/ops/elementwise.h"
+
+namespace graphd::runtime {
+namespace {
+
+using kernels::BinaryFn;
+using kernels::Comparison;
+using kernels::UnaryFn;
+
+const Attr<bool> kIncompatibleShapeError{"incompatible_shape_error", true};
+
+OpDef ClassifyOp(std::string_view name, std::string_view doc, UnaryFn fn) {
+  OpDef op = UnaryOp(name, doc, kFloats, fn);
+  op.infer = [](InferContext& context) { context.AddOutput(DType::kBool, context.shape(0)); };
+  return op;
+}
+
+OpDef ComparisonOp(std::string_view name, std::string_view doc, Comparison comparison,
+                   TypeSet types = kNumbers) {
+  return {.name = name,
+          .doc = doc,
+          .inputs = {{"x", types, kElementwise}, {"y", types, kElementwise}},
+          .traits = kWidens,
+          .infer = [](InferContext& rule) { rule.AddOutput(DType::kBool, BroadcastShape(rule)); },
+          .kernel =
+              [comparison](KernelContext& context) {
+                MapInputs(context, FindLoop(comparison, context.input(0).dtype()));
+              }};
+}
+
+bool Broadcasts(const Shape& a, const Shape& b) {
+  for (int i = a.rank() - 1, j = b.rank() - 1; i >= 0 && j >= 0; --i, --j) {
+    if (a[i] != b[j] && a[i] != 1 && b[j] != 1) return false;
+  }
+  return true;
+}
+
+// Where that is not an error, tensors that do not broadcast are unequal as a whole.
+Shape EqualityShape(const InferContext& context) {
+  if (context.attr(kIncompatibleShapeError)) return BroadcastShape(context);
+  if (!context.shape(0).is_known() || !context.shape(1).is_known()) return Shape::UnknownRank();
+  return Broadcasts(context.shape(0), context.shape(1)) ? BroadcastShape(context) : Shape();
+}
+
+OpDef EqualityOp(std::string_view name, std::string_view doc, Comparison comparison) {
+  OpDef op = ComparisonOp(name, doc, comparison, kValues);
+  op.attrs = {&kIncompatibleShapeError};
+  op.infer = [](InferContext& context) { context.AddOutput(DType::kBool, EqualityShape(context)); };
+  op.kernel = [comparison, compare = op.kernel](KernelContext& context) {
+    if (Broadcasts(context.input(0).shape(), context.input(1).shape())) return compare(context);
+    *context.AllocateOutput(0).mutable_data<bool>() = comparison == Comparison::kNotEqual;
+  };
+  return op;
+}
+
+void InferSelect(InferContext& context) {
+  context.AddOutput(context.dtype(1), Broadcast(BroadcastShape(context), context.shape(2)));
+}
+
+void Select(KernelContext& context) {
+  MapInputs(context, kernels::FindSelectLoop(context.input(1).dtype()));
+}
+
+const RegisterOps kOps{
+    ClassifyOp("IsNan", "Whether x is NaN.", UnaryFn::kIsNan),
+    ClassifyOp("IsInf", "Whether x is infinite.", UnaryFn::kIsInf),
+    ClassifyOp("IsFinite", "Whether x is neither infinite nor NaN.", UnaryFn::kIsFinite),
+    EqualityOp("Equal", "x == y.", Comparison::kEqual),
+    EqualityOp("NotEqual", "x != y.", Comparison::kNotEqual),
+    ComparisonOp("Less", "x < y.", Comparison::kLess),
+    ComparisonOp("LessEqual", "x <= y.", Comparison::kLessEqual),
+    ComparisonOp("Greater", "x > y.", Comparison::kGreater),
+    ComparisonOp("GreaterEqual", "x >= y.", Comparison::kGreaterEqual),
+    UnaryOp("LogicalNot", "Not x.", kBools, UnaryFn::kNot),
+    BinaryOp("LogicalAnd", "x and y.", kBools, BinaryFn::kAnd, /*traits=*/0),
+    BinaryOp("LogicalOr", "x or y.", kBools, BinaryFn::kOr, /*traits=*/0),
+    BinaryOp("BitwiseAnd", "x & y.", kIntegers, BinaryFn::kAnd, /*traits=*/0),
+    BinaryOp("BitwiseOr", "x | y.", kIntegers, BinaryFn::kOr, /*traits=*/0),
+    BinaryOp("BitwiseXor", "x ^ y.", kIntegers, BinaryFn::kXor, /*traits=*/0),
+    {.name = "SelectV2",
+     .doc = "t where the condition holds, and otherwise e. All three broadcast.",
+     .inputs = {{"condition", kBools, kStrided},
+                {"t", kValues, kElementwise},
+                {"e", kValues, kElementwise}},
+     .infer = InferSelect,
+     .kernel = Select},
+};
+
+}  // namespace
+}  // namespace graphd::runtime

@@ -1,0 +1,90 @@
+// Element-wise functions of one tensor, activations among them.
+
+#include "runtime/graph/builder.h"
+#include "runtime/kernels/map.h"
+#include "runtime/ops/elementwise.h"
+
+namespace graphd::runtime {
+namespace {
+
+using enum kernels::UnaryFn;
+
+constexpr TypeSet kSignedNumbers = kSignedIntegers | kFloats;
+// Widening makes every integer type but uint64 a signed one.
+constexpr TypeSet kRectifiable =
+    kSignedNumbers | TypeSet{DType::kUInt8, DType::kUInt16, DType::kUInt32};
+
+const Attr<double> kAlpha{"alpha", 0.2};
+const Attr<bool> kApproximate{"approximate", false};
+
+OpDef RoundOp() {
+  OpDef op = UnaryOp("Round", "The nearest integer; from a half, the even one.", kNumbers, kRound);
+  op.kernel = [round = op.kernel](KernelContext& context) {
+    if (kFloats.contains(context.input(0).dtype())) return round(context);
+    context.SetOutput(0, context.TakeInput(0));
+  };
+  return op;
+}
+
+void LeakyRelu(KernelContext& context) {
+  const Tensor& x = context.input(0);
+  // TensorFlow's attributes are floats, whatever the type of the tensor.
+  const auto alpha = static_cast<float>(context.attr(kAlpha));
+  const Tensor slope = x.dtype() == DType::kFloat64
+                           ? Tensor::Scalar<double>(alpha, context.account())
+                           : Tensor::Scalar(alpha, context.account());
+  const kernels::MapLoop loop = FindLoop(kernels::BinaryFn::kLeakyRelu, x.dtype());
+  kernels::Map(loop, {&x, &slope}, context.AllocateOutput(0), context.workspace());
+}
+
+void Gelu(KernelContext& context) {
+  const kernels::UnaryFn fn = context.attr(kApproximate) ? kGeluTanh : kGelu;
+  MapInputs(context, FindLoop(fn, context.input(0).dtype()));
+}
+
+const RegisterOps kOps{
+    UnaryOp("Neg", "-x.", kSignedNumbers, kNeg),
+    UnaryOp("Abs", "The absolute value.", kSignedNumbers, kAbs),
+    UnaryOp("Sign", "-1, 0 or 1, or NaN for NaN.", kSignedNumbers, kSign),
+    {.name = "Square",
+     .doc = "x * x.",
+     .inputs = {{"x", kNumbers}},
+     .expand = [](Expansion& square) { return std::vector{square.input(0) * square.input(0)}; }},
+    UnaryOp("Sqrt", "The square root.", kFloats, kSqrt),
+    UnaryOp("Rsqrt", "1 / sqrt(x).", kFloats, kRsqrt),
+    UnaryOp("Reciprocal", "1 / x.", kFloats, kReciprocal),
+    UnaryOp("Exp", "e to the power of x.", kFloats, kExp),
+    UnaryOp("Expm1", "exp(x) - 1, accurate near 0.", kFloats, kExpm1),
+    UnaryOp("Log", "The natural logarithm.", kFloats, kLog),
+    UnaryOp("Log1p", "log(1 + x), accurate near 0.", kFloats, kLog1p),
+    UnaryOp("Sin", "The sine.", kFloats, kSin),
+    UnaryOp("Cos", "The cosine.", kFloats, kCos),
+    UnaryOp("Tan", "The tangent.", kFloats, kTan),
+    UnaryOp("Tanh", "The hyperbolic tangent.", kFloats, kTanh),
+    UnaryOp("Erf", "The error function.", kFloats, kErf),
+    UnaryOp("Floor", "Rounds down.", kFloats, kFloor),
+    UnaryOp("Ceil", "Rounds up.", kFloats, kCeil),
+    RoundOp(),
+    UnaryOp("Sigmoid", "1 / (1 + exp(-x)).", kFloats, kSigmoid),
+    UnaryOp("Relu", "max(x, 0).", kRectifiable, kRelu),
+    UnaryOp("Relu6", "min(max(x, 0), 6).", kRectifiable, kRelu6),
+    UnaryOp("Elu", "exp(x) - 1 where x is negative, and otherwise x.", kFloats, kElu),
+    UnaryOp("Softplus", "log(1 + exp(x)).", kFloats, kSoftplus),
+    {.name = "LeakyRelu",
+     .doc = "x where it is positive, and otherwise alpha * x.",
+     .inputs = {{"x", kFloats, kElementwise}},
+     .attrs = {&kAlpha},
+     .traits = kWidens,
+     .infer = LikeFirstInput,
+     .kernel = LeakyRelu},
+    {.name = "Gelu",
+     .doc = "x * (1 + erf(x / sqrt(2))) / 2, or if `approximate` its usual form with tanh.",
+     .inputs = {{"x", kFloats, kElementwise}},
+     .attrs = {&kApproximate},
+     .traits = kWidens,
+     .infer = LikeFirstInput,
+     .kernel = Gelu},
+};
+
+}  // namespace
+}  // namespace graphd::runtime
