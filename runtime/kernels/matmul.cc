@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/matrix_batch.h"
+#include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr double kShortestPartNanoseconds = 4'000;
 // Past this, more parts than threads even out their speeds at no cost that shows.
 constexpr double kLongPartNanoseconds = 2'000'000;
-
-constexpr int64_t DivideUp(int64_t count, int64_t step) { return (count + step - 1) / step; }
 
 template <class T>
 double EstimateNanoseconds(const Product<T>& product) {

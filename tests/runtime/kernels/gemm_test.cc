@@ -133,7 +133,7 @@ TEMPLATE_TEST_CASE("products are right in every layout", "[gemm]", float, double
 }
 
 TEMPLATE_TEST_CASE("every size of tile is right", "[gemm]", float, double, int32_t, int64_t) {
-  for (int64_t rows = 1; rows <= 7; ++rows) {
+  for (int64_t rows = 1; rows <= 9; ++rows) {
     for (int64_t columns = 1; columns <= 67; columns += 3) {
       CheckSize<TestType>({rows, 17, columns}, Layout::kRowMajor, Layout::kRowMajor);
     }
@@ -143,8 +143,9 @@ TEMPLATE_TEST_CASE("every size of tile is right", "[gemm]", float, double, int32
 
 TEMPLATE_TEST_CASE("products are right across blocks and threads", "[gemm]", float, double) {
   ThreadPool pool(3);
-  const Size sizes[] = {{14, 530, 211}, {1031, 3, 18}, {200, 515, 17}, {2, 21, 4200},
-                        {2, 16400, 5},  {700, 300, 1}, {7, 200, 150},  {14, 4, 1100}};
+  const Size sizes[] = {{14, 1030, 115}, {1031, 3, 18},   {130, 1025, 17}, {2, 71, 4200},
+                        {5, 131, 3100},  {2, 16400, 5},   {700, 300, 1},   {7, 200, 150},
+                        {14, 4, 1100},   {110, 1000, 112}};
   for (const Size size : sizes) {
     CheckSize<TestType>(size, Layout::kRowMajor, Layout::kRowMajor);
     CheckSize<TestType>(size, Layout::kRowMajor, Layout::kColumnMajor, &pool);
@@ -191,7 +192,7 @@ TEST_CASE("an infinity stays in its own row and column", "[gemm]") {
 
 TEST_CASE("only a whole constant keeps a packed form, and only one", "[gemm]") {
   const Account account = std::make_shared<MemoryAccount>();
-  const Tensor b = RandomTensor<float>({64, 128}, account);
+  const Tensor b = RandomTensor<float>({64, 96}, account);
   const auto bytes_after = [&](int64_t rows, const Tensor& view) {
     Tensor c = Tensor::Allocate(DType::kFloat32, {rows, view.dim(1)});
     MatMul(RandomTensor<float>({rows, view.dim(0)}), view, c, Workspace(account));
@@ -199,7 +200,7 @@ TEST_CASE("only a whole constant keeps a packed form, and only one", "[gemm]") {
   };
   CHECK(bytes_after(20, b) == b.bytes());
   b.buffer()->Freeze();
-  CHECK(bytes_after(20, b.View({32, 128}, {128, 1}, 128)) == b.bytes());
+  CHECK(bytes_after(20, b.View({32, 96}, {96, 1}, 96)) == b.bytes());
   CHECK(bytes_after(1, TransposeMatrices(b)) == b.bytes());
   CHECK(bytes_after(20, b) == 2 * b.bytes());
   CHECK(bytes_after(33, b) == 2 * b.bytes());

@@ -1,4 +1,4 @@
-#include "runtime/kernels/gemm_tiles.h"
+#include "runtime/kernels/gemm_loops.h"
 
 #include <algorithm>
 #include <tuple>
@@ -6,7 +6,7 @@
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/gemm_tiles.cc"
+#define HWY_TARGET_INCLUDE "runtime/kernels/gemm_loops.cc"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/highway.h>
@@ -34,35 +34,48 @@ HWY_INLINE V MultiplyAdd(V a, V b, V sum) {
   }
 }
 
+// Into the second-level cache. Any address will do.
+HWY_INLINE void Prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), /*rw=*/0, /*locality=*/2);
+}
+
 // Reads a where it lies: a broadcast from each of a few rows costs no more than one from a packed
 // copy would.
-template <class T, int kRows, int kVectors>
+template <class T, int kRows, int kVectors, bool kFetches>
 void MultiplyTile(const Tile<T>& tile) {
   const Tag<T> d;
   hn::Vec<Tag<T>> sums[kRows][kVectors];
   HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-      sums[r][v] = hn::Zero(d);
-      __builtin_prefetch(tile.c + r * tile.c_stride + v * kLanes<T>);
-    }
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(d);
   }
 
   const T* a = tile.a.data;
   const T* b = tile.b;
+  T* copy = tile.copy;
   uintptr_t upcoming = tile.upcoming;
-  for (int64_t k = tile.depth; k > 0; --k) {
+  const Tile<T> strides = tile;  // A store of vectors could change `tile`, for all GCC knows.
+  HWY_UNROLL(2) for (int64_t k = tile.depth; k > 0; --k) {
     hn::Vec<Tag<T>> b_row[kVectors];
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) b_row[v] = hn::LoadU(d, b + v * kLanes<T>);
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      b_row[v] = hn::LoadU(d, b + v * kLanes<T>);
+
+      const size_t offset = v * sizeof(b_row[v]);
+      if (offset == 0 || (kFetches && offset % kCacheLineBytes == 0)) Prefetch(upcoming + offset);
+    }
+    if (kFetches && copy != nullptr) {
+      HWY_UNROLL(8)
+      for (int v = 0; v < kVectors; ++v) hn::StoreU(b_row[v], d, copy + v * kLanes<T>);
+      copy += strides.copy_stride;
+    }
     HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
-      const auto factor = hn::Set(d, a[r * tile.a.row_stride]);
+      const auto factor = hn::Set(d, a[r * strides.a.row_stride]);
       HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = MultiplyAdd(factor, b_row[v], sums[r][v]);
       }
     }
-    __builtin_prefetch(reinterpret_cast<const void*>(upcoming), /*rw=*/0, /*locality=*/2);
-    upcoming += tile.upcoming_stride;
-    a += tile.a.column_stride;
-    b += tile.b_stride;
+    a += strides.a.column_stride;
+    b += strides.b_stride;
+    upcoming += strides.upcoming_stride;
   }
 
   T* const c = tile.c;
@@ -128,6 +141,51 @@ void MultiplyByDots(const Product<T>& product, bool accumulate) {
         result = accumulate ? result + totals[r][j] : totals[r][j];
       }
     }
+  }
+}
+
+// Adds multiples of kDepth rows of b to each row of c.
+template <class T, int kRows, int kDepth>
+HWY_INLINE void Sweep(Matrix<const T> a, Matrix<const T> b, Matrix<T> c, int64_t columns) {
+  const Tag<T> d;
+  hn::Vec<Tag<T>> factors[kRows][kDepth];
+  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+    HWY_UNROLL(8) for (int k = 0; k < kDepth; ++k) factors[r][k] = hn::Set(d, a(r, k));
+  }
+  int64_t j = 0;
+  for (; j + kLanes<T> <= columns; j += kLanes<T>) {
+    hn::Vec<Tag<T>> b_column[kDepth];
+    HWY_UNROLL(8)
+    for (int k = 0; k < kDepth; ++k) b_column[k] = hn::LoadU(d, b.data + k * b.row_stride + j);
+    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+      T* const result = c.data + r * c.row_stride + j;
+      auto sum = hn::LoadU(d, result);
+      HWY_UNROLL(8)
+      for (int k = 0; k < kDepth; ++k) sum = MultiplyAdd(factors[r][k], b_column[k], sum);
+      hn::StoreU(sum, d, result);
+    }
+  }
+  for (; j < columns; ++j) {
+    for (int r = 0; r < kRows; ++r) {
+      T sum = c(r, j);
+      for (int k = 0; k < kDepth; ++k) sum += a(r, k) * b(k, j);
+      c(r, j) = sum;
+    }
+  }
+}
+
+template <class T, int kRows>
+void MultiplyBySweeps(const Product<T>& product, bool accumulate) {
+  constexpr int kDepth = kHas32Registers || kRows == 1 ? 8 : 4;
+  if (!accumulate) {
+    for (int r = 0; r < kRows; ++r) std::fill_n(&product.c(r, 0), product.columns, T{});
+  }
+  int64_t k = 0;
+  for (; k + kDepth <= product.depth; k += kDepth) {
+    Sweep<T, kRows, kDepth>(product.a.From(0, k), product.b.From(k, 0), product.c, product.columns);
+  }
+  for (; k < product.depth; ++k) {
+    Sweep<T, kRows, 1>(product.a.From(0, k), product.b.From(k, 0), product.c, product.columns);
   }
 }
 
@@ -213,20 +271,32 @@ void Pack(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* p
   }
 }
 
-// A tile of 6 x 4 vectors, a row of b and a broadcast take 29 of 32 registers; 6 x 2 takes 15 of
+template <class T, int kVectors, bool kFetches, int... i>
+constexpr typename GemmLoops<T>::Tiles MakeTiles(std::integer_sequence<int, i...>) {
+  typename GemmLoops<T>::Tiles tiles{};
+  ((tiles[i / kVectors][i % kVectors] =
+        MultiplyTile<T, i / kVectors + 1, i % kVectors + 1, kFetches>),
+   ...);
+  return tiles;
+}
+
+// A tile of 8 x 3 vectors, a row of b and a broadcast take 28 of 32 registers; 6 x 2 takes 15 of
 // 16. Integers get small tiles, since their products are rare and each size costs build time.
 template <class T>
 constexpr GemmLoops<T> MakeLoops() {
   constexpr bool kFloat = std::is_floating_point_v<T>;
-  constexpr int kRows = kFloat ? kMaxTileRows : 3;
+  constexpr int kRows = !kFloat ? 2 : kHas32Registers ? kMaxTileRows : 6;
   constexpr int kVectors = kFloat && kHas32Registers ? kMaxTileVectors : 2;
   constexpr int kDotRows = !kFloat ? 1 : kHas32Registers ? kMaxDotRows : 2;
-  GemmLoops<T> loops{kLanes<T>, kRows, kVectors, kDotRows, {}, {}, Pack<T>};
-  [&]<int... i>(std::integer_sequence<int, i...>) {
-    ((loops.tile[i / kVectors][i % kVectors] = MultiplyTile<T, i / kVectors + 1, i % kVectors + 1>),
-     ...);
-  }
-  (std::make_integer_sequence<int, kRows * kVectors>());
+  constexpr std::make_integer_sequence<int, kRows * kVectors> kSizes;
+  GemmLoops<T> loops{.lanes = kLanes<T>,
+                     .tile_rows = kRows,
+                     .tile_vectors = kVectors,
+                     .dot_rows = kDotRows,
+                     .tile = MakeTiles<T, kVectors, false>(kSizes),
+                     .fetching_tile = MakeTiles<T, kVectors, true>(kSizes),
+                     .sweeps = {MultiplyBySweeps<T, 1>, MultiplyBySweeps<T, 2>},
+                     .pack = Pack<T>};
   [&]<int... i>(std::integer_sequence<int, i...>) {
     ((loops.dots[i] = MultiplyByDots<T, i + 1>), ...);
   }

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "runtime/kernels/gemm.h"
+#include "runtime/kernels/rounding.h"
 
 // The innermost loops of a matrix product, which alone depend on the vector target.
 namespace graphd::kernels {
 
-inline constexpr int kMaxTileRows = 6;
-inline constexpr int kMaxTileVectors = 4;
+inline constexpr int kCacheLineBytes = 64;
+inline constexpr int kMaxTileRows = 8;
+inline constexpr int kMaxTileVectors = 3;
 inline constexpr int kMaxTileRowBytes = kMaxTileVectors * 64;
 inline constexpr int kMaxDotRows = 4;
 inline constexpr int kDotColumns = 4;
+inline constexpr int kMaxSweepRows = 2;
 
 // A product whose result fits in registers: a few rows by a few whole vectors.
 template <class T>
@@ -28,6 +32,9 @@ struct Tile {
   // Memory that a later tile needs. Each step along the depth prefetches one stride further.
   uintptr_t upcoming;
   int64_t upcoming_stride;
+  // Where a fetching tile copies the rows of b that it reads; may be null.
+  T* copy;
+  int64_t copy_stride;
 };
 
 template <class T>
@@ -38,13 +45,23 @@ struct GemmLoops {
   int dot_rows;
 
   // By rows - 1 and vectors - 1.
-  std::array<std::array<void (*)(const Tile<T>&), kMaxTileVectors>, kMaxTileRows> tile;
-  // By rows - 1. For operands that are both contiguous along the depth; c may have any strides.
+  using Tiles = std::array<std::array<void (*)(const Tile<T>&), kMaxTileVectors>, kMaxTileRows>;
+  Tiles tile;
+  // These prefetch a whole row of a panel at each step, not just a cache line, and can copy b.
+  Tiles fetching_tile;
+  // By rows - 1. For an a with contiguous rows and a b with contiguous columns, at least a vector
+  // long. Here c may have any strides.
   std::array<void (*)(const Product<T>&, bool accumulate), kMaxDotRows> dots;
+  // By rows - 1. For a b with contiguous rows.
+  std::array<void (*)(const Product<T>&, bool accumulate), kMaxSweepRows> sweeps;
   // Copies depth x columns of b into panels of depth x width, zeroing the rest of the last vector.
   void (*pack)(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* panels);
 
   int64_t panel_width() const { return int64_t{lanes} * tile_vectors; }
+  // A narrow b gets a narrow panel.
+  int64_t PackedWidth(int64_t columns) const {
+    return std::min(panel_width(), RoundUp(columns, lanes));
+  }
 };
 
 // Those of the best target that the processor has.
