@@ -78,19 +78,13 @@ void MultiplyTile(const Tile<T>& tile) {
     upcoming += strides.upcoming_stride;
   }
 
-  T* const c = tile.c;
-  const int64_t c_stride = tile.c_stride;
-  if (tile.accumulate) {
-    HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
-      HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = hn::Add(sums[r][v], hn::LoadU(d, c + r * c_stride + v * kLanes<T>));
-      }
-    }
-  }
-  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
+  T* c = tile.c;
+  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r, c += strides.c_stride) {
+    asm("" : "+r"(c));  // Or GCC works out every address beforehand, and spills them.
     HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-      hn::StoreU(sums[r][v], d, c + r * c_stride + v * kLanes<T>);
+      if (strides.accumulate) sums[r][v] = hn::Add(sums[r][v], hn::LoadU(d, c + v * kLanes<T>));
     }
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], d, c + v * kLanes<T>);
   }
 }
 
