@@ -21,7 +21,7 @@ namespace {
 // Adds the vectors `term(offset, part)` of a row, in blocks so that a long one stays accurate.
 template <class D, class Term>
 HWY_INLINE double SumRow(D d, int64_t length, Term term) {
-  constexpr int64_t kBlock = 4096;
+  constexpr int64_t kBlock = 256 * kLanes<D>;
   double sum = 0;
   for (int64_t first = 0; first < length; first += kBlock) {
     sum += FoldVectors(d, std::min(kBlock, length - first), 0, Plus(),
