@@ -15,8 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
 
-using CastLoop = void (*)(const void* from, void* to, int64_t count);
-
 // The compiler vectorises loops over integers, but not over structs or bools.
 template <class T>
 using Stored = std::conditional_t<std::is_class_v<T>, uint16_t,
@@ -50,8 +48,7 @@ HWY_FLATTEN void RunCast(const void* HWY_RESTRICT from, void* HWY_RESTRICT to, i
   for (int i = 0; i < count; ++i) out[i] = ConvertStored<To, From>(in[i]);
 }
 
-// From a wide type to any other, or from a narrow type to its wide one.
-CastLoop FindCastLoop(DType from, DType to) {
+CastLoop ChooseLoop(DType from, DType to) {
   CastLoop loop = nullptr;
   if (from == WideType(from)) {
     DispatchWide(from, [&]<class From>(From) {
@@ -75,7 +72,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphd::kernels {
 
-HWY_EXPORT(FindCastLoop);
+HWY_EXPORT(ChooseLoop);
+
+CastLoop FindCastLoop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(ChooseLoop)(from, to); }
 
 DType WideType(DType dtype) {
   if (dtype == DType::kUInt32) return DType::kInt64;
@@ -86,11 +85,10 @@ DType WideType(DType dtype) {
 // A narrow type goes by way of its wide one, a tile at a time, which spares a loop for every pair.
 void Cast(const Tensor& from, Tensor& to, const Workspace& workspace) {
   constexpr int64_t kTile = 1024;
-  const auto find = HWY_DYNAMIC_DISPATCH(FindCastLoop);
   const DType wide = WideType(from.dtype());
   const bool direct = wide == from.dtype() || wide == to.dtype();
-  const auto first = find(from.dtype(), direct ? to.dtype() : wide);
-  const auto second = direct ? nullptr : find(wide, to.dtype());
+  const auto first = FindCastLoop(from.dtype(), direct ? to.dtype() : wide);
+  const auto second = direct ? nullptr : FindCastLoop(wide, to.dtype());
   const auto from_size = static_cast<int64_t>(SizeOf(from.dtype()));
   const auto to_size = static_cast<int64_t>(SizeOf(to.dtype()));
   workspace.ForEachRange(from.size(), 0.15, kTile, [&](int64_t begin, int64_t end) {

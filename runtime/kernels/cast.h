@@ -14,6 +14,11 @@ void DispatchWide(DType dtype, Visitor&& visit) {
   Dispatch<float, double, int32_t, int64_t, uint64_t>(dtype, visit);
 }
 
+// Converts `count` adjacent elements: from a wide type to any, or from a narrow one to its wide
+// one.
+using CastLoop = void (*)(const void* from, void* to, int64_t count);
+CastLoop FindCastLoop(DType from, DType to);
+
 // Converts the elements of a dense tensor into another of its size, as Convert does.
 void Cast(const Tensor& from, Tensor& to, const Workspace& workspace);
 
