@@ -21,10 +21,12 @@ Tensor Variable::Read() const {
   return value_;
 }
 
-void Variable::Assign(const Tensor& value, const kernels::Workspace& workspace) {
+void Variable::Assign(const Tensor& value, const kernels::Workspace& workspace, bool keep_shape) {
   type_.Check(value, "the value of variable", name_);
   Tensor compact = kernels::Compact(value, workspace);
   const std::lock_guard lock(mutex_);
+  Require(!keep_shape || !value_ || value_.shape() == value.shape(), kShapeMismatch,
+          "variable '{}' must keep its shape {}, got {}", name_, value_.shape(), value.shape());
   std::swap(value_, compact);
 }
 

@@ -23,7 +23,8 @@ class Variable : public Resource {
 
   // Dense. Fails with kUninitialized before the first Assign.
   Tensor Read() const;
-  void Assign(const Tensor& value, const kernels::Workspace& workspace);
+  // With `keep_shape`, fails if the variable has a value of another shape.
+  void Assign(const Tensor& value, const kernels::Workspace& workspace, bool keep_shape = false);
 
   // Lets `update` write to the value: in place, unless someone still holds what they read.
   // `update` checks its operands before it writes, and is not interrupted by cancellation.

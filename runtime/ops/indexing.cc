@@ -69,6 +69,11 @@ Shape SlicesShape(const Shape& params, const Shape& indices) {
                      Subshape(params, static_cast<int>(depth), params.rank()));
 }
 
+void CheckUpdates(const Shape& slices, const Shape& updates) {
+  Require(Merge(slices, updates).has_value(), kShapeMismatch,
+          "'updates' must have shape {} for these indices, got {}", slices, updates);
+}
+
 kernels::RowNumbers RowsOfTuples(const Shape& params, const Tensor& indices,
                                  const KernelContext& context) {
   const int last = indices.rank() - 1;

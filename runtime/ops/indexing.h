@@ -26,6 +26,8 @@ int NormalizeBatchDims(int64_t batch_dims, const Shape& indices);
 
 // The shape of the slices of `params` that are named by tuples along the last axis of `indices`.
 Shape SlicesShape(const Shape& params, const Shape& indices);
+// Fails unless the updates of a scatter can have the shape of the slices that they go to.
+void CheckUpdates(const Shape& slices, const Shape& updates);
 // The rows of `params` that those tuples name.
 kernels::RowNumbers RowsOfTuples(const Shape& params, const Tensor& indices,
                                  const KernelContext& context);

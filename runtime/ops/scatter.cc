@@ -1,0 +1,92 @@
+// Ops that write into a tensor at given indices.
+
+#include "runtime/kernels/scatter.h"
+
+#include "runtime/graph/builder.h"
+#include "runtime/kernels/copy.h"
+#include "runtime/ops/array_rules.h"
+#include "runtime/ops/indexing.h"
+
+namespace graphd::runtime {
+namespace {
+
+void InferTensorScatter(InferContext& context) {
+  ParseBadIndicesPolicy(context.attr(kBadIndicesPolicy));
+  context.RequireRankAtLeast(0, 1);
+  const Shape& target = context.shape(0);
+  const Shape& updates = context.shape(2);
+  CheckUpdates(SlicesShape(target, context.shape(1)), updates);
+  Require(target.num_elements() != 0 || updates.num_elements() <= 0, kIndexOutOfRange,
+          "updates of shape {} have no place in the empty shape {}", updates, target);
+  LikeFirstInput(context);
+}
+
+template <auto kScatter>
+void RunTensorScatter(KernelContext& context) {
+  const kernels::RowNumbers rows = RowsOfTuples(context.output_shape(0), context.input(1), context);
+  Tensor target = context.TakeWritableInput(0);
+  kScatter(context.input(2), rows, target, context.workspace());
+  context.SetOutput(0, std::move(target));
+}
+
+std::vector<Value> ExpandScatterNd(Expansion& expansion) {
+  Builder& builder = expansion.builder();
+  const Value updates = expansion.input(1);
+  const Value zeros = builder.Op("Fill", {expansion.input(2), ZeroLike(updates)});
+  return {builder.Op("TensorScatterAdd", {zeros, expansion.input(0), updates},
+                     {{"bad_indices_policy", expansion.attr(kBadIndicesPolicy)}})};
+}
+
+void InferSegmentSum(InferContext& context) {
+  const Shape& data = context.shape(0);
+  const Shape& ids = context.shape(1);
+  context.ShapeOfRank(2, 0);
+  const std::optional<int64_t> segments = context.integer(2);
+  Require(segments.value_or(0) >= 0, kBadSize, "'num_segments' cannot be negative, got {}",
+          segments.value_or(0));
+  if (!data.has_rank() || !ids.has_rank()) {
+    return context.AddOutput(context.dtype(0), Shape::UnknownRank());
+  }
+  Require(ids.rank() <= data.rank() && Merge(ids, Subshape(data, 0, ids.rank())), kShapeMismatch,
+          "the shape of 'data' must start with that of 'segment_ids', got {} and {}", data, ids);
+  context.AddOutput(context.dtype(0), Concatenate({segments.value_or(kUnknownDim)},
+                                                  Subshape(data, ids.rank(), data.rank())));
+}
+
+void RunSegmentSum(KernelContext& context) {
+  const Tensor& ids = context.input(1);
+  const int64_t limits[] = {context.output_shape(0)[0]};
+  const kernels::RowNumbers rows(ids, ids.size(), limits, kernels::BadIndex::kSkipIfNegative,
+                                 context.workspace());
+  Tensor& sums = context.AllocateOutput(0);
+  kernels::Fill(Tensor::Zeros(sums.dtype(), {}, context.account()), sums, context.workspace());
+  kernels::ScatterAddRows(context.input(0), rows, sums, context.workspace());
+}
+
+const RegisterOps kOps{
+    {.name = "TensorScatterUpdate",
+     .doc = "The tensor with its slices at `indices` replaced. Of two updates, the later wins.",
+     .inputs = {{"tensor", kValues, kT}, {"indices", kIndexTypes}, {"updates", kValues, kT}},
+     .attrs = {&kBadIndicesPolicy},
+     .infer = InferTensorScatter,
+     .kernel = RunTensorScatter<kernels::ScatterRows>},
+    {.name = "TensorScatterAdd",
+     .doc = "The tensor with `updates` added to its slices at `indices`.",
+     .inputs = {{"tensor", kValues, kT}, {"indices", kIndexTypes}, {"updates", kValues, kT}},
+     .attrs = {&kBadIndicesPolicy},
+     .infer = InferTensorScatter,
+     .kernel = RunTensorScatter<kernels::ScatterAddRows>},
+    {.name = "ScatterNd",
+     .doc = "Zeros of the given shape, with `updates` added to the slices at `indices`.",
+     .inputs = {{"indices", kIndexTypes, kT}, {"updates", kValues}, {"shape", kIndexTypes, kT}},
+     .attrs = {&kBadIndicesPolicy},
+     .expand = ExpandScatterNd},
+    {.name = "UnsortedSegmentSum",
+     .doc = "For each id, the sum of the slices of `data` that have it. Negative ids are dropped.",
+     .inputs = {{"data", kNumbers}, {"segment_ids", kIndexTypes}, {"num_segments", kIndexTypes}},
+     .infer = InferSegmentSum,
+     .kernel = RunSegmentSum},
+};
+
+}  // namespace
+}  // namespace graphd::runtime
