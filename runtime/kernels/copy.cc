@@ -1,6 +1,7 @@
 #include "runtime/kernels/copy.h"
 
 #include <bit>
+#include <utility>
 
 #include "runtime/kernels/copy_block.h"
 #include "runtime/kernels/copy_bytes.h"
@@ -14,6 +15,7 @@ constexpr int64_t kLargestElement = 16;
 constexpr int64_t kBlockBytes = 16 << 10;
 // A transposed block reads and writes a few whole cache lines in each place.
 constexpr int64_t kTransposedRunBytes = 256;
+constexpr int64_t kTinyMatrixBytes = 128;
 constexpr double kScatteredElementNanoseconds = 0.3;
 
 using Axes = absl::InlinedVector<CopyAxis, 6>;
@@ -47,12 +49,13 @@ class BlockedCopy {
         matrix_{from.data(), to.mutable_data(), static_cast<int64_t>(SizeOf(from.dtype()))} {
     ChooseColumns();
     ChooseRows();
+    ChooseLayers();
     ChooseKernel();
   }
 
   void Run(const Workspace& workspace) {
-    const int64_t elements = matrix_.rows.size * matrix_.columns.size;
-    if (outer_.empty() && elements * matrix_.element <= kBlockBytes) return kernel_(matrix_);
+    const int64_t elements = layers_.size * matrix_.rows.size * matrix_.columns.size;
+    if (outer_.empty() && elements * matrix_.element <= kBlockBytes) return CopyLayers(matrix_);
     CutIntoBlocks();
     int64_t blocks = 1;
     for (const CopyAxis& axis : outer_) blocks *= axis.size;
@@ -93,6 +96,15 @@ class BlockedCopy {
     matrix_.rows = TakeInnermost();
   }
 
+  // A tiny matrix is not worth a call: the next axis out gives the rows, and its own become layers.
+  void ChooseLayers() {
+    const auto& [from, to, element, rows, columns] = matrix_;
+    if (outer_.empty() || outer_.back().size <= rows.size) return;
+    if (rows.size * columns.size * element <= kTinyMatrixBytes) {
+      layers_ = std::exchange(matrix_.rows, TakeInnermost());
+    }
+  }
+
   void ChooseKernel() {
     if (ColumnsStep(matrix_.element)) {
       kernel_ = CopyRuns;
@@ -110,10 +122,10 @@ class BlockedCopy {
   void CutIntoBlocks() {
     const CopyAxis& rows = matrix_.rows;
     const CopyAxis& columns = matrix_.columns;
-    const int64_t elements = kBlockBytes / matrix_.element;
+    const int64_t elements = kBlockBytes / matrix_.element / layers_.size;
     const int64_t least_rows =
         kernel_ == CopyTransposed ? std::min(rows.size, kTransposedRunBytes / matrix_.element) : 1;
-    block_columns_ = std::min(columns.size, elements / least_rows);
+    block_columns_ = std::clamp<int64_t>(elements / least_rows, 1, columns.size);
     block_rows_ = std::min(rows.size, elements / block_columns_);
     for (const auto& [axis, step] : {std::pair(rows, block_rows_), {columns, block_columns_}}) {
       outer_.push_back({CeilDiv(axis.size, step), step * axis.from_stride, step * axis.to_stride});
@@ -124,8 +136,8 @@ class BlockedCopy {
     const int64_t elements = block_rows_ * block_columns_;
     const int64_t scattered = kernel_ == CopyElements ? elements : block_rows_;
     const double passes = kernel_ == CopyTransposed ? 2 : 1;
-    return 5 + passes * CopyNanoseconds(elements * matrix_.element) +
-           kScatteredElementNanoseconds * static_cast<double>(scattered);
+    return layers_.size * (5 + passes * CopyNanoseconds(elements * matrix_.element) +
+                           kScatteredElementNanoseconds * scattered);
   }
 
   void CopyBlocks(int64_t begin, int64_t end) const {
@@ -150,11 +162,20 @@ class BlockedCopy {
       block.rows.size = std::min(block_rows_, matrix_.rows.size - position[last - 1] * block_rows_);
       block.columns.size =
           std::min(block_columns_, matrix_.columns.size - position[last] * block_columns_);
+      CopyLayers(block);
+    }
+  }
+
+  void CopyLayers(CopyBlock block) const {
+    for (int64_t i = 0; i < layers_.size; ++i) {
       kernel_(block);
+      block.from += layers_.from_stride;
+      block.to += layers_.to_stride;
     }
   }
 
   Axes outer_;
+  CopyAxis layers_;
   CopyBlock matrix_;
   void (*kernel_)(const CopyBlock&) = CopyElements;
   int64_t block_rows_ = 0;

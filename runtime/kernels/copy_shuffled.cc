@@ -139,6 +139,51 @@ struct Transposer {
   }
 };
 
+// The transposes between pixels of a few channels and a plane for each channel. Both see the
+// channels as the block's rows.
+template <int kChannels>
+struct ChannelSplitter {
+  static constexpr size_t kMaxLanes = 32;
+
+  template <class D, class T = hn::TFromD<D> >
+  static void Run(D d, const CopyBlock block) {
+    ForEachStep(block.columns.size, kLanes<D>, [&](int64_t pixel) HWY_ATTR {
+      const T* from = reinterpret_cast<const T*>(block.from) + pixel * kChannels;
+      hn::Vec<D> planes[kChannels];
+      if constexpr (kChannels == 2) {
+        hn::LoadInterleaved2(d, from, planes[0], planes[1]);
+      } else {
+        hn::LoadInterleaved3(d, from, planes[0], planes[1], planes[2]);
+      }
+#pragma GCC unroll 3
+      for (int i = 0; i < kChannels; ++i) {
+        StoreBytes(planes[i], d, block.to + i * block.rows.to_stride + pixel * sizeof(T));
+      }
+    });
+  }
+};
+
+template <int kChannels>
+struct ChannelMerger {
+  static constexpr size_t kMaxLanes = 32;
+
+  template <class D, class T = hn::TFromD<D> >
+  static void Run(D d, const CopyBlock block) {
+    ForEachStep(block.columns.size, kLanes<D>, [&](int64_t pixel) HWY_ATTR {
+      const auto plane = [&](int i) HWY_ATTR {
+        return hn::LoadU(
+            d, reinterpret_cast<const T*>(block.from + i * block.rows.from_stride) + pixel);
+      };
+      T* to = reinterpret_cast<T*>(block.to) + pixel * kChannels;
+      if constexpr (kChannels == 2) {
+        hn::StoreInterleaved2(plane(0), plane(1), d, to);
+      } else {
+        hn::StoreInterleaved3(plane(0), plane(1), plane(2), d, to);
+      }
+    });
+  }
+};
+
 // Runs the kernel on the widest vectors that a row fills, down to a single segment.
 template <class Kernel, class D>
 void RunWidest(D d, const CopyBlock& block) {
@@ -168,7 +213,19 @@ void RunBySize(const CopyBlock& block) {
 
 void Repeat(const CopyBlock& block) { RunBySize<Repeater>(block); }
 void Reverse(const CopyBlock& block) { RunBySize<Reverser>(block); }
-void Transpose(const CopyBlock& block) { RunBySize<Transposer>(block); }
+
+void Transpose(const CopyBlock& block) {
+  const auto& [from, to, element, rows, columns] = block;
+  if (columns.from_stride == rows.size * element) {
+    if (rows.size == 2) return RunBySize<ChannelSplitter<2> >(block);
+    if (rows.size == 3) return RunBySize<ChannelSplitter<3> >(block);
+  }
+  if (rows.to_stride == columns.size * element) {
+    if (columns.size == 2) return RunBySize<ChannelMerger<2> >({from, to, element, columns, rows});
+    if (columns.size == 3) return RunBySize<ChannelMerger<3> >({from, to, element, columns, rows});
+  }
+  RunBySize<Transposer>(block);
+}
 
 #endif
 

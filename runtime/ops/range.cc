@@ -41,13 +41,31 @@ void InferRange(InferContext& context) {
   context.AddOutput(context.dtype(0), {size});
 }
 
-template <class T>
-T Step(T start, T delta, int64_t i) {
+template <class T, class Index>
+T Step(T start, T delta, Index i) {
   if constexpr (std::is_integral_v<T>) {  // The product may wrap although the sum fits.
-    return static_cast<T>(start + static_cast<uint64_t>(i) * delta);
+    return static_cast<T>(start + static_cast<std::make_unsigned_t<T>>(i) * delta);
   } else {
     return start + static_cast<T>(i) * delta;
   }
+}
+
+// The compiler vectorises loops of a fixed length, if they neither multiply integers nor convert
+// 64-bit ones.
+template <class T>
+void WriteSteps(T start, T delta, int64_t begin, int64_t end, T* numbers) {
+  constexpr int32_t kBlock = 32;
+  T offsets[kBlock];
+  for (int32_t i = 0; i < kBlock; ++i) offsets[i] = Step(T{0}, delta, i);
+  for (; begin + kBlock <= std::min<int64_t>(end, INT32_MAX); begin += kBlock) {
+    const auto first = static_cast<int32_t>(begin);
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < kBlock; ++i) {
+      numbers[begin + i] = std::is_integral_v<T> ? Step(Step(start, delta, first), offsets[i], 1)
+                                                 : Step(start, delta, first + i);
+    }
+  }
+  for (; begin < end; ++begin) numbers[begin] = Step(start, delta, begin);
 }
 
 void RunRange(KernelContext& context) {
@@ -56,8 +74,8 @@ void RunRange(KernelContext& context) {
     const T start = context.input(0).scalar<T>();
     const T delta = context.input(2).scalar<T>();
     T* numbers = output.mutable_data<T>();
-    context.workspace().ForEachRange(output.size(), 0.3, 16, [=](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) numbers[i] = Step(start, delta, i);
+    context.workspace().ForEachRange(output.size(), 0.1, 64, [=](int64_t begin, int64_t end) {
+      WriteSteps(start, delta, begin, end, numbers);
     });
   });
 }
