@@ -9,6 +9,7 @@ namespace {
 // A row is read twice, so a block of it should stay in the cache.
 constexpr int64_t kRowBlock = 4096;
 constexpr int64_t kColumnBlock = 512;
+constexpr double kNanosecondsEach = 0.1;
 
 // Chooses among the winners of the blocks, whose positions lie in [outer, blocks, inner].
 template <class T>
@@ -39,15 +40,23 @@ void ArgExtreme(bool largest, const Tensor& input, int axis, Tensor& positions,
                 const Workspace& workspace) {
   const ExtremeSearch search = FindExtremeSearch(largest, input.dtype());
   const AxisSplit split = AxisSplit::Of(input.shape(), axis);
+  const auto element = [&](int64_t offset) {
+    return input.data() + offset * SizeOf(input.dtype());
+  };
+  if (split.inner == 1 && split.length <= kRowBlock) {
+    return ForEachSliceRange(
+        split, kNanosecondsEach, workspace, [&](int64_t first, AxisSplit rows) {
+          search(element(first * split.length), rows, 1, positions.mutable_data<int64_t>() + first);
+        });
+  }
   const int64_t block_length = split.inner == 1 ? kRowBlock : kColumnBlock;
   const int64_t blocks = split.NumBlocks(block_length);
   Tensor winners = blocks == 1 ? positions
                                : Tensor::Allocate(DType::kInt64, {positions.size(), blocks},
                                                   workspace.account());
-  ForEachBlock(split, block_length, 0.1, workspace, [&](const AxisBlock& block) {
+  ForEachBlock(split, block_length, kNanosecondsEach, workspace, [&](const AxisBlock& block) {
     int64_t* found = winners.mutable_data<int64_t>() + block.output;
-    search(input.data() + block.input * SizeOf(input.dtype()), block.length, split.inner,
-           block.columns, found);
+    search(element(block.input), {1, block.length, split.inner}, block.columns, found);
     for (int64_t i = 0; block.first > 0 && i < block.columns; ++i) found[i] += block.first;
   });
   if (blocks == 1) return;

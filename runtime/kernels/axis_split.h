@@ -36,6 +36,16 @@ struct AxisBlock {
 // The most columns in a block: a row of them stays in the first cache.
 inline constexpr int64_t kMaxBlockColumns = 1024;
 
+// Covers a tensor with calls of `body(first, slices)` on whole outer slices, across threads.
+template <class Body>
+void ForEachSliceRange(AxisSplit split, double nanoseconds_each, const Workspace& workspace,
+                       Body body) {
+  const double per_slice = 2 + nanoseconds_each * static_cast<double>(split.length * split.inner);
+  workspace.ForEachRange(split.outer, per_slice, 1, [&](int64_t begin, int64_t end) {
+    body(begin, AxisSplit{end - begin, split.length, split.inner});
+  });
+}
+
 // Covers a tensor that is not empty with calls of `body(block)`, across threads.
 template <class Body>
 void ForEachBlock(AxisSplit split, int64_t block_length, double nanoseconds_each,

@@ -44,19 +44,34 @@ T FloorQuotient(T x, T y) {
 }
 
 template <class T>
-T TruncatedRemainder(T x, T y) {
-  if constexpr (std::is_integral_v<T>) {
-    return DivideTowardZero(x, y).remainder;
-  } else {
-    return std::fmod(x, y);
-  }
-}
-
-template <class T>
 T FloorRemainder(T x, T y) {
-  const T remainder = TruncatedRemainder(x, y);
+  const T remainder = DivideTowardZero(x, y).remainder;
   return SignsDiffer(remainder, y) ? remainder + y : remainder;
 }
+
+// A fused multiply-add gives the remainder exactly, as long as the quotient has room for a
+// fraction.
+struct FloatRemainder {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V y) const {
+    const V quotient = hn::Abs(x / y);
+    const V rest = hn::NegMulAdd(hn::Floor(quotient), hn::Abs(y), hn::Abs(x));
+    const V magnitude = hn::IfThenElse(rest < hn::Zero(d), rest + hn::Abs(y), rest);
+    const V limit = HWY_NATIVE_FMA ? SetEither(d, 0x1p23F, 0x1p52) : hn::Set(d, 2);
+    return Patch(d, hn::CopySign(magnitude, x), hn::Or(quotient >= limit, hn::IsNaN(rest)), x, y,
+                 [](auto a, auto b) { return std::fmod(a, b); });
+  }
+};
+
+struct FloatFloorRemainder {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V y) const {
+    const V remainder = FloatRemainder()(d, x, y);
+    const auto signs_differ = hn::Xor(remainder < hn::Zero(d), y < hn::Zero(d));
+    return hn::IfThenElse(hn::AndNot(remainder == hn::Zero(d), signs_differ), remainder + y,
+                          remainder);
+  }
+};
 
 template <class T>
 T IntegerPower(T x, T y) {
@@ -136,11 +151,6 @@ MapLoop IntegerLoop(DType dtype, Fn fn) {
   return ScalarLoop<int32_t, int64_t, uint64_t>(dtype, fn);
 }
 
-template <class Fn>
-MapLoop RemainderLoop(DType dtype, Fn fn) {
-  return ScalarLoop<float, double, int32_t, int64_t, uint64_t>(dtype, fn);
-}
-
 MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
   const bool integers = kIntegers.contains(dtype);
   const auto cheap = [dtype](auto function) { return FloatLoop(dtype, kCheap, function); };
@@ -168,9 +178,11 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
       if (integers) return IntegerLoop(dtype, [](auto x, auto y) { return FloorQuotient(x, y); });
       return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Floor(x / y); });
     case BinaryFn::kFloorMod:
-      return RemainderLoop(dtype, [](auto x, auto y) { return FloorRemainder(x, y); });
+      if (!integers) return FloatLoop(dtype, kCostly, FloatFloorRemainder());
+      return IntegerLoop(dtype, [](auto x, auto y) { return FloorRemainder(x, y); });
     case BinaryFn::kTruncateMod:
-      return RemainderLoop(dtype, [](auto x, auto y) { return TruncatedRemainder(x, y); });
+      if (!integers) return FloatLoop(dtype, kCostly, FloatRemainder());
+      return IntegerLoop(dtype, [](auto x, auto y) { return DivideTowardZero(x, y).remainder; });
     case BinaryFn::kPow:
       if (dtype == DType::kFloat32) return {RunPower<float>, kCostly * sizeof(float)};
       if (dtype == DType::kFloat64) return {RunPower<double>, kCostly * sizeof(double)};

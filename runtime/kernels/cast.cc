@@ -35,16 +35,44 @@ HWY_INLINE Stored<To> ConvertStored(Stored<From> stored) {
   }
 }
 
-// Highway lacks most of these conversions, and rounds some wrongly. A loop of a fixed length
+constexpr int kBlock = 64;
+
+// Highway lacks most of these conversions, and rounds some wrongly. But a loop of a fixed length
 // becomes vector code even at -O2.
 template <class To, class From>
+HWY_INLINE void CastBlock(const Stored<From>* in, Stored<To>* out) {
+  for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
+}
+
+// These processors have instructions for float16.
+#if HWY_TARGET <= HWY_AVX2
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<float> kSingles;
+constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kHalves;
+
+template <>
+HWY_INLINE void CastBlock<Float16, float>(const float* in, uint16_t* out) {
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(kSingles)) {
+    hn::StoreU(hn::DemoteTo(kHalves, hn::LoadU(kSingles, in + i)), kHalves,
+               reinterpret_cast<hwy::float16_t*>(out + i));
+  }
+}
+
+template <>
+HWY_INLINE void CastBlock<float, Float16>(const uint16_t* in, float* out) {
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(kSingles)) {
+    const auto halves = hn::LoadU(kHalves, reinterpret_cast<const hwy::float16_t*>(in + i));
+    hn::StoreU(hn::PromoteTo(kSingles, halves), kSingles, out + i);
+  }
+}
+#endif
+
+template <class To, class From>
 HWY_FLATTEN void RunCast(const void* HWY_RESTRICT from, void* HWY_RESTRICT to, int64_t count) {
-  constexpr int kBlock = 64;
   const auto* in = static_cast<const Stored<From>*>(from);
   auto* out = static_cast<Stored<To>*>(to);
-  for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock) {
-    for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
-  }
+  for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock)
+    CastBlock<To, From>(in, out);
   for (int i = 0; i < count; ++i) out[i] = ConvertStored<To, From>(in[i]);
 }
 

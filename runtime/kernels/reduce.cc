@@ -31,7 +31,7 @@ BinaryFn CombinerOf(Reduction reduction) {
 class AxisReducer {
  public:
   AxisReducer(BinaryFn fn, DType dtype, const Workspace& workspace)
-      : reduce_rows_(FindRowReduction(fn, dtype)),
+      : reduce_slices_(FindSliceReduction(fn, dtype)),
         combine_(FindLoop(fn, dtype)),
         element_bytes_(static_cast<int64_t>(SizeOf(dtype))),
         workspace_(workspace) {}
@@ -51,7 +51,10 @@ class AxisReducer {
 
  private:
   static int64_t RowsAbreast(int64_t row_length) {
-    return std::max<int64_t>(kWideRow / row_length, 1);
+    return std::clamp<int64_t>(kWideRow / row_length, 1, kColumnBlock);
+  }
+  static bool IsSmall(int64_t rows, int64_t columns) {
+    return rows <= kColumnBlock && columns <= kWideRow;
   }
   static int64_t BlockLength(AxisSplit split) {
     return split.inner == 1 ? kRowBlock : kColumnBlock * RowsAbreast(split.inner);
@@ -62,19 +65,18 @@ class AxisReducer {
   void ReduceBlocks(const std::byte* input, AxisSplit split, int64_t block_length,
                     std::byte* output) const {
     const double nanoseconds_each = combine_.nanoseconds_each / 2;
-    if (split.inner == 1 && split.length <= block_length) {
-      const double per_row = 2 + nanoseconds_each * static_cast<double>(split.length);
-      workspace_.ForEachRange(split.outer, per_row, 16, [&](int64_t begin, int64_t end) {
-        reduce_rows_(input + Bytes(begin * split.length), end - begin, split.length,
-                     output + Bytes(begin));
-      });
-      return;
+    if (split.inner == 1 ? split.length <= kRowBlock : IsSmall(split.length, split.inner)) {
+      return ForEachSliceRange(split, nanoseconds_each, workspace_,
+                               [&](int64_t first, auto slices) {
+                                 reduce_slices_(input + Bytes(first * split.length * split.inner),
+                                                slices, output + Bytes(first * split.inner));
+                               });
     }
     ForEachBlock(split, block_length, nanoseconds_each, workspace_, [&](const AxisBlock& block) {
       const std::byte* from = input + Bytes(block.input);
       std::byte* to = output + Bytes(block.output);
       if (split.inner == 1) {
-        reduce_rows_(from, 1, block.length, to);
+        reduce_slices_(from, {1, block.length, 1}, to);
       } else if (split.inner <= kWideRow / 2) {
         CombineShortRows(from, block.length, split.inner, to);
       } else {
@@ -95,24 +97,19 @@ class AxisReducer {
     }
   }
 
-  // Combines wide rows that are each several short ones, and then halves the result until one
-  // short row is left.
+  // Combines wide rows that are each several short ones, and then the parts of the result.
   void CombineShortRows(const std::byte* input, int64_t rows, int64_t columns,
                         std::byte* output) const {
-    if (rows <= 4) return CombineRows(input, rows, columns, columns, output);
     alignas(Buffer::kAlignment) std::byte wide[kWideRow * sizeof(double)];
-    int64_t abreast = std::min(RowsAbreast(columns), rows / 2);
+    const int64_t abreast = std::min(RowsAbreast(columns), rows);
     CombineRows(input, rows / abreast, abreast * columns, abreast * columns, wide);
     if (const int64_t left = rows % abreast; left > 0) {
       Combine(wide, input + Bytes((rows - left) * columns), left * columns, wide);
     }
-    for (; abreast > 2; abreast -= abreast / 2) {
-      Combine(wide, wide + Bytes((abreast - abreast / 2) * columns), abreast / 2 * columns, wide);
-    }
-    Combine(wide, wide + Bytes(columns), columns, output);
+    reduce_slices_(wide, {1, abreast, columns}, output);
   }
 
-  const RowReduction reduce_rows_;
+  const SliceReduction reduce_slices_;
   const MapLoop combine_;
   const int64_t element_bytes_;
   const Workspace& workspace_;

@@ -23,38 +23,49 @@ constexpr T Neutral() {
   return Worst<T, std::is_same_v<Combine, Maximum>>();
 }
 
+template <class Combine, class D, class T>
+HWY_INLINE void ReduceColumns(D d, const T* slice, AxisSplit split, T* totals) {
+  for (int64_t s = 0; s < split.outer; ++s) {
+    ForEachVector(d, split.inner, [&](int64_t i, auto part) HWY_ATTR {
+      auto total = part.Load(d, slice + i);
+      for (int64_t row = 1; row < split.length; ++row) {
+        total = Combine()(d, total, part.Load(d, slice + row * split.inner + i));
+      }
+      part.Store(total, d, totals + i);
+    });
+    slice += split.length * split.inner;
+    totals += split.inner;
+  }
+}
+
 template <class T, class Combine>
-HWY_FLATTEN void ReduceRows(const void* input, int64_t rows, int64_t length, void* output) {
+HWY_FLATTEN void ReduceSlices(const void* input, AxisSplit split, void* output) {
   const hn::ScalableTag<T> d;
-  const hn::CappedTag<T, 1> one;
   const T* row = static_cast<const T*>(input);
   T* const totals = static_cast<T*>(output);
+  if (split.inner > 1) return ReduceColumns<Combine>(d, row, split, totals);
   // Folding the lanes of a vector takes about four steps itself.
-  if (length <= 4) {
-    for (int64_t r = 0; r < rows; ++r, row += length) {
-      auto total = hn::Set(one, row[0]);
-      for (int64_t i = 1; i < length; ++i) total = Combine()(one, total, hn::Set(one, row[i]));
-      totals[r] = hn::GetLane(total);
-    }
-    return;
+  if (split.length <= 4) {
+    return ReduceColumns<Combine>(hn::CappedTag<T, 1>(), row, {split.outer, split.length, 1},
+                                  totals);
   }
-  for (int64_t r = 0; r < rows; ++r, row += length) {
-    totals[r] = FoldVectors(d, length, Neutral<Combine, T>(), Combine(),
+  for (int64_t r = 0; r < split.outer; ++r, row += split.length) {
+    totals[r] = FoldVectors(d, split.length, Neutral<Combine, T>(), Combine(),
                             [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, row + i); });
   }
 }
 
-RowReduction FindRowReductionHere(BinaryFn fn, DType dtype) {
-  if (fn == BinaryFn::kAnd) return ReduceRows<uint8_t, Minimum>;
-  if (fn == BinaryFn::kOr) return ReduceRows<uint8_t, Maximum>;
-  RowReduction loop = nullptr;
+SliceReduction FindSliceReductionHere(BinaryFn fn, DType dtype) {
+  if (fn == BinaryFn::kAnd) return ReduceSlices<uint8_t, Minimum>;
+  if (fn == BinaryFn::kOr) return ReduceSlices<uint8_t, Maximum>;
+  SliceReduction loop = nullptr;
   if (fn == BinaryFn::kAdd || fn == BinaryFn::kMul) {
     Dispatch<float, double, uint32_t, uint64_t>(Signless(dtype), [&]<class T>(T) {
-      loop = fn == BinaryFn::kAdd ? ReduceRows<T, Plus> : ReduceRows<T, Times>;
+      loop = fn == BinaryFn::kAdd ? ReduceSlices<T, Plus> : ReduceSlices<T, Times>;
     });
   } else {
     DispatchWide(dtype, [&]<class T>(T) {
-      loop = fn == BinaryFn::kMaximum ? ReduceRows<T, Maximum> : ReduceRows<T, Minimum>;
+      loop = fn == BinaryFn::kMaximum ? ReduceSlices<T, Maximum> : ReduceSlices<T, Minimum>;
     });
   }
   return loop;
@@ -124,12 +135,15 @@ HWY_INLINE void SearchColumns(const T* input, int64_t length, int64_t stride, in
 }
 
 template <class T, bool kLargest>
-HWY_FLATTEN void SearchExtremes(const void* input, int64_t length, int64_t stride, int64_t columns,
+HWY_FLATTEN void SearchExtremes(const void* input, AxisSplit split, int64_t columns,
                                 int64_t* positions) {
-  if (stride == 1) {
-    *positions = SearchRow<T, kLargest>(static_cast<const T*>(input), length);
-  } else {
-    SearchColumns<T, kLargest>(static_cast<const T*>(input), length, stride, columns, positions);
+  for (int64_t s = 0; s < split.outer; ++s, positions += split.inner) {
+    const T* slice = static_cast<const T*>(input) + s * split.length * split.inner;
+    if (split.inner == 1) {
+      *positions = SearchRow<T, kLargest>(slice, split.length);
+    } else {
+      SearchColumns<T, kLargest>(slice, split.length, split.inner, columns, positions);
+    }
   }
 }
 
@@ -167,12 +181,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphd::kernels {
 
-HWY_EXPORT(FindRowReductionHere);
+HWY_EXPORT(FindSliceReductionHere);
 HWY_EXPORT(FindExtremeSearchHere);
 HWY_EXPORT(FindAboveSearchHere);
 
-RowReduction FindRowReduction(BinaryFn fn, DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(FindRowReductionHere)(fn, dtype);
+SliceReduction FindSliceReduction(BinaryFn fn, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindSliceReductionHere)(fn, dtype);
 }
 
 ExtremeSearch FindExtremeSearch(bool largest, DType dtype) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "runtime/core/dtype.h"
+#include "runtime/kernels/axis_split.h"
 #include "runtime/kernels/map_loops.h"
 
 namespace graphd::kernels {
@@ -16,16 +17,17 @@ constexpr T Worst() {
   return kLargest ? Limits::lowest() : Limits::max();
 }
 
-// Combines each of `rows` adjacent rows into one element. A row is not empty.
-using RowReduction = void (*)(const void* input, int64_t rows, int64_t length, void* output);
+// Combines along the middle axis, which is not empty. Columns are walked one vector at a time, so
+// this suits slices that are either single rows or small.
+using SliceReduction = void (*)(const void* input, AxisSplit split, void* output);
 
 // For kAdd, kMul, kMaximum and kMinimum on the wide types, and for kAnd and kOr on bool.
-RowReduction FindRowReduction(BinaryFn fn, DType dtype);
+SliceReduction FindSliceReduction(BinaryFn fn, DType dtype);
 
-// Finds the first largest or smallest element in each of `columns` adjacent columns, whose
-// elements are `stride` apart, and writes its position. NaN is passed over; a column of nothing
-// else gives 0. The length is from 1 to 2^31 - 1.
-using ExtremeSearch = void (*)(const void* input, int64_t length, int64_t stride, int64_t columns,
+// Writes the position along the middle axis of the first largest or smallest element, for the first
+// `columns` of each slice. NaN is passed over; a column of nothing else gives 0. The length is from
+// 1 to 2^31 - 1.
+using ExtremeSearch = void (*)(const void* input, AxisSplit split, int64_t columns,
                                int64_t* positions);
 
 // For the wide types.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <span>
 #include <type_traits>
 
 #include "runtime/kernels/cast.h"
@@ -12,6 +13,8 @@
 namespace graphd::kernels {
 namespace {
 
+// Up to this k, insertion beats selection.
+constexpr int64_t kFew = 16;
 // A sort of more keys than this is cut into parts, between which it can be cancelled.
 constexpr int64_t kLongestSort = 1 << 16;
 
@@ -45,11 +48,36 @@ void SortDescending(K* keys, int64_t count, const Workspace& workspace) {
   });
 }
 
-// Collects candidates until there is no more room, keeps the best k, and from then on skips what
-// does not beat the last of those. So most of a long row is only scanned, by vectors.
+// Puts a key in its place among sorted ones, of which the last drops out. There is no branch to
+// mispredict.
+template <class K>
+void Insert(K key, std::span<K> sorted) {
+  for (K& held : sorted) {
+    const K smaller = std::min(held, key);
+    held ^= key ^ smaller;
+    key = smaller;
+  }
+}
+
+// Keeps the best so far in order, and skips by vectors what does not beat the last of them.
 template <class T>
-void SelectTop(const T* row, int64_t length, int64_t k, std::span<Key<T>> keys,
-               AboveSearch find_above, const Workspace& workspace) {
+void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch find_above) {
+  std::ranges::fill(keys, 0);
+  int64_t next = 0;
+  // At first, most elements would beat it.
+  for (; next < std::min(length, 8 * std::ssize(keys)); ++next)
+    Insert(KeyOf(row[next], next), keys);
+  for (; next < length; ++next) {
+    const T limit = row[PositionOf(keys.back())];
+    if (std::isnan(limit) || (next = find_above(row, next, length, &limit)) == length) return;
+    Insert(KeyOf(row[next], next), keys);
+  }
+}
+
+// The same for a larger k: collects candidates until there is no more room, and keeps the best.
+template <class T>
+void SelectMany(const T* row, int64_t length, int64_t k, std::span<Key<T>> keys,
+                AboveSearch find_above, const Workspace& workspace) {
   const int64_t room = std::ssize(keys);
   int64_t count = 0;
   for (; count < room; ++count) keys[count] = KeyOf(row[count], count);
@@ -71,14 +99,18 @@ template <class T>
 void TopK(const T* input, int64_t rows, int64_t length, int64_t k, T* values, int32_t* positions,
           const Workspace& workspace) {
   const AboveSearch find_above = FindAboveSearch(DTypeOf<T>());
-  const int64_t room = std::min(length, 2 * k + 4);
+  const int64_t room = k <= kFew ? k : std::min(length, 2 * k);
   const double per_row = 0.1 * static_cast<double>(length) + 50 * static_cast<double>(room);
   workspace.ForEachRange(rows, per_row, 1, [&](int64_t begin, int64_t end) {
     const Buffer scratch = workspace.Scratch(room * sizeof(Key<T>));
     const std::span keys(scratch.as<Key<T>>(), room);
     for (int64_t r = begin; r < end; ++r) {
       const T* row = input + r * length;
-      SelectTop(row, length, k, keys, find_above, workspace);
+      if (k <= kFew) {
+        SelectFew(row, length, keys, find_above);
+      } else {
+        SelectMany(row, length, k, keys, find_above, workspace);
+      }
       for (int64_t i = 0; i < k; ++i) {
         positions[r * k + i] = PositionOf(keys[i]);
         values[r * k + i] = row[PositionOf(keys[i])];

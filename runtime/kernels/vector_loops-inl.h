@@ -32,33 +32,40 @@ struct WholeVector {
   }
 };
 
+// Whether a masked load or store is sure to leave alone the memory behind its other lanes. With
+// AVX2, AMD's manual allows those a fault, which cannot come from the page of the first lane.
+template <class T>
+HWY_INLINE bool CanMask([[maybe_unused]] const T* address) {
+#if HWY_TARGET == HWY_AVX2
+  constexpr uintptr_t kPageBytes = 4096;
+  return sizeof(T) >= 4 && reinterpret_cast<uintptr_t>(address) % kPageBytes <= kPageBytes - 32;
+#else
+  return !HWY_MEM_OPS_MIGHT_FAULT;
+#endif
+}
+
 struct PartialVector {
   // The other lanes hold copies of an element or zero.
   template <class D, class T = hn::TFromD<D>>
   HWY_INLINE hn::Vec<D> Load(D d, const T* from) const {
     if (kLanes<D> <= 2 || lanes == 1) return hn::Set(d, *from);
-#if HWY_MEM_OPS_MIGHT_FAULT
+    if (CanMask(from)) return hn::MaskedLoad(hn::FirstN(d, lanes), d, from);
     T padded[kLanes<D>] = {};
     std::memcpy(padded, from, lanes * sizeof(T));
     return hn::LoadU(d, padded);
-#else
-    return hn::MaskedLoad(hn::FirstN(d, lanes), d, from);
-#endif
   }
 
   template <class D, class T = hn::TFromD<D>>
   HWY_INLINE void Store(hn::Vec<D> v, D d, T* to) const {
     if (kLanes<D> <= 2 || lanes == 1) {
       *to = hn::GetLane(v);
-      return;
+    } else if (CanMask(to)) {
+      hn::BlendedStore(v, hn::FirstN(d, lanes), d, to);
+    } else {
+      T padded[kLanes<D>];
+      hn::StoreU(v, d, padded);
+      std::memcpy(to, padded, lanes * sizeof(T));
     }
-#if HWY_MEM_OPS_MIGHT_FAULT
-    T padded[kLanes<D>];
-    hn::StoreU(v, d, padded);
-    std::memcpy(to, padded, lanes * sizeof(T));
-#else
-    hn::BlendedStore(v, hn::FirstN(d, lanes), d, to);
-#endif
   }
 
   int64_t lanes;

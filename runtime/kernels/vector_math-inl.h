@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <limits>
 #include <numbers>
+#include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
@@ -50,14 +51,17 @@ HWY_INLINE V Polynomial(D d, V x, const float (&for_float)[kFloatCount],
   }
 }
 
-// These keep a NaN in `x`. What Highway's Min and Max do with one depends on the target.
+// Whether Min and Max give their second operand if either is NaN, as x86's instructions do.
+inline constexpr bool kSecondWinsOnNan = HWY_TARGET <= HWY_SSSE3;
+
+// These keep a NaN in `x`.
 template <class V>
 HWY_INLINE V AtMost(V x, V limit) {
-  return hn::IfThenElse(x > limit, limit, x);
+  return kSecondWinsOnNan ? hn::Min(limit, x) : hn::IfThenElse(x > limit, limit, x);
 }
 template <class V>
 HWY_INLINE V AtLeast(V x, V limit) {
-  return hn::IfThenElse(x < limit, limit, x);
+  return kSecondWinsOnNan ? hn::Max(limit, x) : hn::IfThenElse(x < limit, limit, x);
 }
 
 // Adding this to a small number rounds it to an integer, which lands in the sum's lowest bits.
@@ -81,6 +85,12 @@ HWY_INLINE hn::Vec<D> Ln2Low(D d) {
   return SetEither(d, 1.4286068e-06F, 7.371002565167799e-13);
 }
 
+// Minus zero, which the compiler can leave out of a sum.
+template <class D>
+HWY_INLINE hn::Vec<D> NoCorrection(D d) {
+  return hn::Set(d, -0.0);
+}
+
 // Splits x + correction into n ln 2 + r and returns exp(r) - 1. The lowest bits of `biased_n`
 // become n + bias.
 template <class D, class V>
@@ -88,7 +98,7 @@ HWY_INLINE V ReducedExpm1(D d, V x, V correction, int bias, V& biased_n) {
   const V shift = RoundingShift(d) + hn::Set(d, bias);
   biased_n = hn::MulAdd(x, hn::Set(d, std::numbers::log2e), shift);
   const V n = biased_n - shift;
-  const V r = hn::NegMulAdd(n, Ln2High(d), x) + hn::NegMulAdd(n, Ln2Low(d), correction);
+  const V r = hn::NegMulAdd(n, Ln2Low(d), hn::NegMulAdd(n, Ln2High(d), x) + correction);
   const V rest = Polynomial(
       d, r, {0.49999997F, 0.16666543F, 0.0416672F, 0.008366544F, 0.0013882412F},
       {0.5, 0.16666666666666677, 0.041666666666666505, 0.00833333333332166, 0.001388888888896272,
@@ -103,6 +113,19 @@ HWY_INLINE hn::Vec<D> PowerOfTwo(D d, Bits field) {
   return hn::BitCast(d, hn::ShiftLeft<kMantissaBits<D>>(field));
 }
 
+// x 2^n, where n is biased twice, since 2^n may itself overflow or be denormal.
+template <class D, class V>
+HWY_INLINE V TimesPowerOfTwo(D d, V x, V biased_n) {
+#if HWY_TARGET <= HWY_AVX3
+  const V n = biased_n - (RoundingShift(d) + hn::Set(d, 2 * kExponentBias<D>));
+  if constexpr (std::is_same_v<V, hn::Vec512<float>>) return {_mm512_scalef_ps(x.raw, n.raw)};
+  if constexpr (std::is_same_v<V, hn::Vec512<double>>) return {_mm512_scalef_pd(x.raw, n.raw)};
+#endif
+  const auto both = hn::BitCast(hn::RebindToUnsigned<D>(), biased_n);
+  const auto half = hn::ShiftRight<1>(both);
+  return x * PowerOfTwo(d, half) * PowerOfTwo(d, both - half);
+}
+
 // exp(x + correction), for an x that is at most a little past overflow.
 template <class D, class V>
 HWY_INLINE V BoundedExp(D d, V x, V correction) {
@@ -111,18 +134,14 @@ HWY_INLINE V BoundedExp(D d, V x, V correction) {
   V biased_n;
   const V expm1 =
       ReducedExpm1(d, hn::IfThenZeroElse(vanishes, x), correction, 2 * kExponentBias<D>, biased_n);
-  // 2^n as two factors, since it may itself overflow or be denormal.
-  const auto both = hn::BitCast(hn::RebindToUnsigned<D>(), biased_n);
-  const auto half = hn::ShiftRight<1>(both);
-  const V first = PowerOfTwo(d, half);
-  return hn::IfThenZeroElse(vanishes, hn::MulAdd(expm1, first, first) * PowerOfTwo(d, both - half));
+  return hn::IfThenZeroElse(vanishes, TimesPowerOfTwo(d, expm1 + hn::Set(d, 1), biased_n));
 }
 
 // exp(x) - 1 for an x from -40 to a little past overflow, and not denormal.
 template <class D, class V>
 HWY_INLINE V BoundedExpm1(D d, V x) {
   V biased_n;
-  const V expm1 = ReducedExpm1(d, x, hn::Zero(d), kExponentBias<D> - 1, biased_n);
+  const V expm1 = ReducedExpm1(d, x, NoCorrection(d), kExponentBias<D> - 1, biased_n);
   const V half_scale = PowerOfTwo(d, hn::BitCast(hn::RebindToUnsigned<D>(), biased_n));
   const V half = hn::MulAdd(half_scale, expm1, half_scale - hn::Set(d, 0.5));
   return half + half;
@@ -176,12 +195,12 @@ HWY_INLINE V NormalTail(D d, V magnitude) {
 // Quicker than Exp, for an x that is not above zero.
 template <class D, class V>
 HWY_INLINE V ExpOfNegative(D d, V x) {
-  return detail::BoundedExp(d, x, hn::Zero(d));
+  return detail::BoundedExp(d, x, detail::NoCorrection(d));
 }
 
 template <class D, class V>
 HWY_INLINE V Exp(D d, V x) {
-  return detail::BoundedExp(d, AtMost(x, detail::PastExpOverflow(d)), hn::Zero(d));
+  return detail::BoundedExp(d, AtMost(x, detail::PastExpOverflow(d)), detail::NoCorrection(d));
 }
 
 template <class D, class V>
@@ -261,7 +280,7 @@ HWY_INLINE V Erf(D d, V x) {
 
 template <class D, class V>
 HWY_INLINE V Relu(D d, V x) {
-  return hn::IfThenZeroElse(x < hn::Zero(d), x);
+  return AtLeast(x, hn::Zero(d));
 }
 
 template <class D, class V>

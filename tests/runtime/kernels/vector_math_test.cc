@@ -104,7 +104,7 @@ TEMPLATE_TEST_CASE("roots and roundings are as exact as they can be", "", float,
   CheckUnary<TestType>(UnaryFn::kRound, Within(0), nearbyintl);
 }
 
-TEMPLATE_TEST_CASE("powers and angles are accurate everywhere", "", float, double) {
+TEMPLATE_TEST_CASE("powers, angles and remainders are accurate everywhere", "", float, double) {
   std::mt19937_64 random(2);
   std::vector<TestType> x = testing::AnyValues<TestType>(2000, random);
   std::vector<TestType> y = testing::AnyValues<TestType>(2000, random);
@@ -125,6 +125,9 @@ TEMPLATE_TEST_CASE("powers and angles are accurate everywhere", "", float, doubl
 
   std::ranges::transform(x, y, exact.begin(), atan2l);
   CheckUlps([] { return FindLoop(BinaryFn::kAtan2, DTypeOf<TestType>()); }, x, y, exact, Within(3));
+  std::ranges::transform(x, y, exact.begin(), fmodl);
+  CheckUlps([] { return FindLoop(BinaryFn::kTruncateMod, DTypeOf<TestType>()); }, x, y, exact,
+            Within(0));
   std::ranges::transform(x, y, exact.begin(), powl);
   CheckUlps(power, x, y, exact, Within(1));
   for (const TestType exponent : {2.0, 3.0, 0.5, -1.5}) {
