@@ -156,13 +156,19 @@ void LogSoftmax(const Tensor& logits, Tensor& output, const Workspace& workspace
 
 void LayerNorm(const Tensor& x, const Tensor& scale, const Tensor& offset, double epsilon,
                Tensor& output, const Workspace& workspace) {
-  const bool one_pass = IsOneRowOf(x, scale) && IsOneRowOf(x, offset);
-  ForEachRowRange(x, 0.05, workspace, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(LayerNormRange)
-    (x, one_pass ? scale.data() : nullptr, offset.data(), epsilon, begin, end, output);
-  });
-  if (one_pass) return;
-  Map(FindLoop(BinaryFn::kMul, x.dtype()), {&output, &scale}, output, workspace);
+  const auto normalize = [&](const void* scales, const void* offsets, Tensor& into) {
+    ForEachRowRange(x, 0.05, workspace, [&](int64_t begin, int64_t end) {
+      HWY_DYNAMIC_DISPATCH(LayerNormRange)(x, scales, offsets, epsilon, begin, end, into);
+    });
+  };
+  if (IsOneRowOf(x, scale) && IsOneRowOf(x, offset)) {
+    return normalize(scale.data(), offset.data(), output);
+  }
+  Tensor standard = x.size() == output.size()
+                        ? output
+                        : Tensor::Allocate(x.dtype(), x.shape(), workspace.account());
+  normalize(nullptr, nullptr, standard);
+  Map(FindLoop(BinaryFn::kMul, x.dtype()), {&standard, &scale}, output, workspace);
   Map(FindLoop(BinaryFn::kAdd, x.dtype()), {&output, &offset}, output, workspace);
 }
 

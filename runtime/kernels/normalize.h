@@ -10,7 +10,7 @@ namespace graphd::kernels {
 void Softmax(const Tensor& logits, Tensor& output, const Workspace& workspace);
 void LogSoftmax(const Tensor& logits, Tensor& output, const Workspace& workspace);
 
-// (x - mean) / sqrt(variance + epsilon) * scale + offset. Those two broadcast to the shape of x.
+// (x - mean) / sqrt(variance + epsilon) * scale + offset. The three broadcast to the output.
 void LayerNorm(const Tensor& x, const Tensor& scale, const Tensor& offset, double epsilon,
                Tensor& output, const Workspace& workspace);
 

@@ -26,12 +26,8 @@ OpDef SoftmaxOp(std::string_view name, std::string_view doc, decltype(kernels::S
 
 void InferLayerNorm(InferContext& context) {
   context.RequireRankAtLeast(0, 1);
-  const Shape& x = context.shape(0);
-  for (const int input : {1, 2}) {
-    Require(Merge(x, Broadcast(x, context.shape(input))).has_value(), kShapeMismatch,
-            "scale and offset must broadcast to shape {}, got {}", x, context.shape(input));
-  }
-  LikeFirstInput(context);
+  const Shape scaled = Broadcast(context.shape(0), context.shape(1));
+  context.AddOutput(context.dtype(0), Broadcast(scaled, context.shape(2)));
 }
 
 void LayerNorm(KernelContext& context) {
