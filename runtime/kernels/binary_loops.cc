@@ -16,37 +16,52 @@ HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
 
-template <class T>
-struct Division {
-  T quotient;
-  T remainder;
+enum class Rounding { kTowardZero, kDown };
+enum class Wanted { kQuotient, kRemainder };
+
+// The lowest integer over -1 wraps, where the processor's division would trap.
+template <Rounding kRounding, Wanted kWanted>
+struct IntegerDivision {
+  template <class T>
+  T operator()(T x, T y) const {
+    Require(y != 0, kDivisionByZero, "integer division of {} by zero", x);
+    if (std::is_signed_v<T> && y == static_cast<T>(-1)) {
+      return kWanted == Wanted::kQuotient ? -static_cast<std::make_unsigned_t<T>>(x) : 0;
+    }
+    const T remainder = x % y;
+    const bool one_less =
+        kRounding == Rounding::kDown && ((remainder != 0) & ((remainder < T{0}) != (y < T{0})));
+    return kWanted == Wanted::kQuotient ? x / y - one_less : remainder + (one_less ? y : 0);
+  }
+
+  // For int32, whose quotients a double holds closely enough to round them rightly.
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V y) const {
+    const hn::Rebind<double, D> wide;
+    const auto ratio = hn::PromoteTo(wide, x) / hn::PromoteTo(wide, y);
+    const V rounded = hn::DemoteTo(d, kRounding == Rounding::kDown ? hn::Floor(ratio) : ratio);
+    const V quotient = hn::IfThenElse(y == hn::Set(d, -1), hn::Neg(x), rounded);
+    return kWanted == Wanted::kQuotient ? quotient : x - quotient * y;
+  }
 };
 
-template <class T>
-Division<T> DivideTowardZero(T x, T y) {
-  Require(y != 0, kDivisionByZero, "integer division of {} by zero", x);
-  // The lowest integer over -1 would trap; here it wraps.
-  if (std::is_signed_v<T> && y == static_cast<T>(-1)) {
-    return {static_cast<T>(-static_cast<std::make_unsigned_t<T>>(x)), 0};
+template <class Division>
+void RunInt32Division(const MapRun& run) {
+  const hn::ScalableTag<uint32_t> d;
+  const auto* divisors = static_cast<const uint32_t*>(run.inputs[1]);
+  const auto load = [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, divisors + i); };
+  // The scalar loop reports a divisor of zero.
+  if (run.count < 8 || FoldVectors(d, run.repeats[1] ? 1 : run.count, 1, Minimum(), load) == 0) {
+    return RunOneByOne<int32_t, Division>(run);
   }
-  return {x / y, x % y};
+  RunVectors<hn::Rebind<int32_t, hn::ScalableTag<double>>, Division>(run);
 }
 
-template <class T>
-bool SignsDiffer(T remainder, T divisor) {
-  return (remainder != T{0}) & ((remainder < T{0}) != (divisor < T{0}));
-}
-
-template <class T>
-T FloorQuotient(T x, T y) {
-  const Division<T> division = DivideTowardZero(x, y);
-  return division.quotient - SignsDiffer(division.remainder, y);
-}
-
-template <class T>
-T FloorRemainder(T x, T y) {
-  const T remainder = DivideTowardZero(x, y).remainder;
-  return SignsDiffer(remainder, y) ? remainder + y : remainder;
+template <Rounding kRounding, Wanted kWanted>
+MapLoop IntegerDivisionLoop(DType dtype) {
+  using Division = IntegerDivision<kRounding, kWanted>;
+  if (dtype == DType::kInt32) return {RunInt32Division<Division>, kCostly * sizeof(int32_t)};
+  return ScalarLoop<int64_t, uint64_t>(dtype, Division());
 }
 
 // A fused multiply-add gives the remainder exactly, as long as the quotient has room for a
@@ -146,15 +161,11 @@ MapLoop BitwiseLoop(DType dtype, Fn fn) {
   return VectorLoop<uint8_t, uint16_t, uint32_t, uint64_t>(Signless(dtype), kCheap, fn);
 }
 
-template <class Fn>
-MapLoop IntegerLoop(DType dtype, Fn fn) {
-  return ScalarLoop<int32_t, int64_t, uint64_t>(dtype, fn);
-}
-
 MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
   const bool integers = kIntegers.contains(dtype);
   const auto cheap = [dtype](auto function) { return FloatLoop(dtype, kCheap, function); };
-  const auto quotient = [](auto x, auto y) { return DivideTowardZero(x, y).quotient; };
+  using enum Rounding;
+  using enum Wanted;
   switch (fn) {
     case BinaryFn::kAdd:
       return WrappingLoop(dtype, Plus());
@@ -169,24 +180,25 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
     case BinaryFn::kMinimum:
       return OrderedLoop(dtype, Minimum());
     case BinaryFn::kDiv:
-      if (integers) return IntegerLoop(dtype, quotient);
+      if (integers) return IntegerDivisionLoop<kTowardZero, kQuotient>(dtype);
       return cheap([](auto, auto x, auto y) HWY_ATTR { return x / y; });
     case BinaryFn::kTruncateDiv:
-      if (integers) return IntegerLoop(dtype, quotient);
+      if (integers) return IntegerDivisionLoop<kTowardZero, kQuotient>(dtype);
       return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Trunc(x / y); });
     case BinaryFn::kFloorDiv:
-      if (integers) return IntegerLoop(dtype, [](auto x, auto y) { return FloorQuotient(x, y); });
+      if (integers) return IntegerDivisionLoop<kDown, kQuotient>(dtype);
       return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Floor(x / y); });
     case BinaryFn::kFloorMod:
-      if (!integers) return FloatLoop(dtype, kCostly, FloatFloorRemainder());
-      return IntegerLoop(dtype, [](auto x, auto y) { return FloorRemainder(x, y); });
+      if (integers) return IntegerDivisionLoop<kDown, kRemainder>(dtype);
+      return FloatLoop(dtype, kCostly, FloatFloorRemainder());
     case BinaryFn::kTruncateMod:
-      if (!integers) return FloatLoop(dtype, kCostly, FloatRemainder());
-      return IntegerLoop(dtype, [](auto x, auto y) { return DivideTowardZero(x, y).remainder; });
+      if (integers) return IntegerDivisionLoop<kTowardZero, kRemainder>(dtype);
+      return FloatLoop(dtype, kCostly, FloatRemainder());
     case BinaryFn::kPow:
       if (dtype == DType::kFloat32) return {RunPower<float>, kCostly * sizeof(float)};
       if (dtype == DType::kFloat64) return {RunPower<double>, kCostly * sizeof(double)};
-      return IntegerLoop(dtype, [](auto x, auto y) { return IntegerPower(x, y); });
+      return ScalarLoop<int32_t, int64_t, uint64_t>(
+          dtype, [](auto x, auto y) { return IntegerPower(x, y); });
     case BinaryFn::kDivNoNan:
       return cheap([](auto d, auto x, auto y)
                        HWY_ATTR { return hn::IfThenZeroElse(y == hn::Zero(d), x / y); });

@@ -71,9 +71,10 @@ float ToOddFloat(From value) {
 template <class To, class From>
 To TruncateSaturating(From value) {
   using Limits = std::numeric_limits<To>;
-  constexpr From kPastMax = 2 * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From kPastMax = 2 * static_cast<From>(uint64_t{1} << (Limits::digits - 1));
   constexpr auto kMin = static_cast<From>(Limits::min());
-  const auto inside = static_cast<To>((value > kMin) & (value < kPastMax) ? value : 0);
+  const bool fits = (value > kMin) & (value < kPastMax);
+  const auto inside = static_cast<To>(fits ? value : 0);
   return inside | (value >= kPastMax ? Limits::max() : 0) | (value <= kMin ? Limits::min() : 0);
 }
 

@@ -74,7 +74,7 @@ std::vector<T> AwkwardValues(std::mt19937_64& random) {
   for (int exponent = kIsFloat ? -27 : 0; exponent < (kIsFloat ? 65 : 63); ++exponent) {
     for (const Exact above : {0.0L, 0x1p-8L, 0x3p-8L, 0x1p-11L, 0x1p-24L}) {
       const Exact exact = std::ldexp(1 + above, exponent);
-      if (exact > std::numeric_limits<T>::max() / 2) continue;
+      if (2 * exact > std::numeric_limits<T>::max()) continue;
       const auto tie = static_cast<T>(exact);
       const auto step = static_cast<T>(kIsFloat ? tie * std::numeric_limits<T>::epsilon() : 1);
       Append<T>(values, {tie, T(tie - step), T(tie + step), T(-tie)});
