@@ -35,8 +35,8 @@ Method ChooseMethod(const Product<T>& product, const GemmLoops<T>& loops) {
 
 template <class T>
 Product<T> Transposed(const Product<T>& product) {
-  return {product.columns,        product.depth,          product.rows,
-          product.b.Transposed(), product.a.Transposed(), product.c.Transposed()};
+  return {product.columns,        product.depth,          product.rows,      product.b.Transposed(),
+          product.a.Transposed(), product.c.Transposed(), product.accumulate};
 }
 
 template <class T>
@@ -46,14 +46,15 @@ Product<T> PartOf(const Product<T>& product, const Region& region) {
           region.columns,
           product.a.From(region.row, 0),
           product.b.From(0, region.column),
-          product.c.From(region.row, region.column)};
+          product.c.From(region.row, region.column),
+          product.accumulate};
 }
 
 template <class T>
 void MultiplyInPlainLoop(const Product<T>& product) {
   for (int64_t i = 0; i < product.rows; ++i) {
     for (int64_t j = 0; j < product.columns; ++j) {
-      T sum = 0;
+      T sum = product.accumulate ? product.c(i, j) : 0;
       for (int64_t k = 0; k < product.depth; ++k) sum += product.a(i, k) * product.b(k, j);
       product.c(i, j) = sum;
     }
@@ -76,8 +77,8 @@ void MultiplyByDots(const Product<T>& product, const GemmLoops<T>& loops,
       for (int64_t i = 0; i < product.rows; i += loops.dot_rows) {
         const int64_t rows = std::min<int64_t>(loops.dot_rows, product.rows - i);
         loops.dots[rows - 1]({rows, depth, std::min(column_step, product.columns - j),
-                              product.a.From(i, k), product.b.From(k, j), product.c.From(i, j)},
-                             block > 0);
+                              product.a.From(i, k), product.b.From(k, j), product.c.From(i, j),
+                              product.accumulate || block > 0});
       }
     }
   }
@@ -92,11 +93,10 @@ void MultiplyBySweeps(const Product<T>& product, const GemmLoops<T>& loops,
   for (int64_t j = 0; j < product.columns; j += column_step) {
     for (int64_t k = 0; k < product.depth; k += kDepthStep) {
       if (j + k > 0) workspace.CheckCancelled();
-      loops.sweeps[product.rows - 1](
-          {product.rows, std::min(kDepthStep, product.depth - k),
-           std::min(column_step, product.columns - j), product.a.From(0, k), product.b.From(k, j),
-           product.c.From(0, j)},
-          k > 0);
+      loops.sweeps[product.rows - 1]({product.rows, std::min(kDepthStep, product.depth - k),
+                                      std::min(column_step, product.columns - j),
+                                      product.a.From(0, k), product.b.From(k, j),
+                                      product.c.From(0, j), product.accumulate || k > 0});
     }
   }
 }

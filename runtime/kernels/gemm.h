@@ -44,6 +44,7 @@ struct Product {
   Matrix<const T> a;
   Matrix<const T> b;
   Matrix<T> c;
+  bool accumulate = false;      // Adds to c instead of overwriting it.
   const T* packed_b = nullptr;  // From PackB, if the caller has kept one.
 };
 

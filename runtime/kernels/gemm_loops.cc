@@ -105,7 +105,7 @@ HWY_INLINE void AddDotProducts(Matrix<const T> a, const T* const (&columns)[kDot
 
 // The depth is at least one vector.
 template <class T, int kRows>
-void MultiplyByDots(const Product<T>& product, bool accumulate) {
+void MultiplyByDots(const Product<T>& product) {
   const Tag<T> d;
   const int64_t depth = product.depth;
   for (int64_t first = 0; first < product.columns; first += kDotColumns) {
@@ -132,7 +132,7 @@ void MultiplyByDots(const Product<T>& product, bool accumulate) {
     for (int r = 0; r < kRows; ++r) {
       for (int j = 0; j < count; ++j) {
         T& result = product.c(r, first + j);
-        result = accumulate ? result + totals[r][j] : totals[r][j];
+        result = product.accumulate ? result + totals[r][j] : totals[r][j];
       }
     }
   }
@@ -169,9 +169,9 @@ HWY_INLINE void Sweep(Matrix<const T> a, Matrix<const T> b, Matrix<T> c, int64_t
 }
 
 template <class T, int kRows>
-void MultiplyBySweeps(const Product<T>& product, bool accumulate) {
+void MultiplyBySweeps(const Product<T>& product) {
   constexpr int kDepth = kHas32Registers || kRows == 1 ? 8 : 4;
-  if (!accumulate) {
+  if (!product.accumulate) {
     for (int r = 0; r < kRows; ++r) std::fill_n(&product.c(r, 0), product.columns, T{});
   }
   int64_t k = 0;

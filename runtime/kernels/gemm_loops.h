@@ -51,9 +51,9 @@ struct GemmLoops {
   Tiles fetching_tile;
   // By rows - 1. For an a with contiguous rows and a b with contiguous columns, at least a vector
   // long. Here c may have any strides.
-  std::array<void (*)(const Product<T>&, bool accumulate), kMaxDotRows> dots;
+  std::array<void (*)(const Product<T>&), kMaxDotRows> dots;
   // By rows - 1. For a b with contiguous rows.
-  std::array<void (*)(const Product<T>&, bool accumulate), kMaxSweepRows> sweeps;
+  std::array<void (*)(const Product<T>&), kMaxSweepRows> sweeps;
   // Copies depth x columns of b into panels of depth x width, zeroing the rest of the last vector.
   void (*pack)(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* panels);
 

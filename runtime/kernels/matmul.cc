@@ -25,24 +25,23 @@ double EstimateNanoseconds(const Product<T>& product) {
   return 20 + sizeof(T) * (rows * depth * columns / 300 + elements / 100);
 }
 
+int64_t PartsWanted(double nanoseconds, int64_t batch, int threads) {
+  if (threads == 1 || nanoseconds < 2 * kShortestPartNanoseconds) return 1;
+  const double rounds = std::clamp(nanoseconds * batch / threads / kLongPartNanoseconds, 1.0, 8.0);
+  const int64_t tasks = threads * static_cast<int64_t>(rounds);
+  return std::min<double>(DivideUp(tasks, batch), nanoseconds / kShortestPartNanoseconds);
+}
+
 // Equal regions that cover a result, one for each task.
 class Partition {
  public:
-  // At most `wanted` regions, as square as whole panels allow: those read the least of a and b.
-  Partition(int64_t rows, int64_t columns, int64_t panel_width, int64_t wanted)
-      : rows_(rows), columns_(columns), row_step_(rows), column_step_(columns) {
-    if (wanted <= 1) return;
-    const int64_t panels = DivideUp(columns, panel_width);
-    for (int64_t across = 1; across <= std::min(wanted, panels); ++across) {
-      const int64_t row_step = DivideUp(rows, wanted / across);
-      const int64_t column_step = std::min(columns, DivideUp(panels, across) * panel_width);
-      if (Cost(row_step, column_step) < Cost(row_step_, column_step_)) {
-        row_step_ = row_step;
-        column_step_ = column_step;
-      }
-    }
-    across_ = DivideUp(columns, column_step_);
-    size_ = across_ * DivideUp(rows, row_step_);
+  // For one of `batch` like products. The regions are as square as whole panels allow, since
+  // those read the least of a and b.
+  template <class T>
+  Partition(const Product<T>& product, int64_t batch, int threads)
+      : rows_(product.rows), columns_(product.columns), row_step_(rows_), column_step_(columns_) {
+    const int64_t wanted = PartsWanted(EstimateNanoseconds(product), batch, threads);
+    if (wanted > 1) Split(wanted, Gemm<T>::PanelWidth());
   }
 
   int64_t size() const { return size_; }
@@ -54,6 +53,20 @@ class Partition {
   }
 
  private:
+  void Split(int64_t wanted, int64_t panel_width) {
+    const int64_t panels = DivideUp(columns_, panel_width);
+    for (int64_t across = 1; across <= std::min(wanted, panels); ++across) {
+      const int64_t row_step = DivideUp(rows_, wanted / across);
+      const int64_t column_step = std::min(columns_, DivideUp(panels, across) * panel_width);
+      if (Cost(row_step, column_step) < Cost(row_step_, column_step_)) {
+        row_step_ = row_step;
+        column_step_ = column_step;
+      }
+    }
+    across_ = DivideUp(columns_, column_step_);
+    size_ = across_ * DivideUp(rows_, row_step_);
+  }
+
   // Bringing in an element of an operand costs about as much as 16 multiply-adds.
   static int64_t Cost(int64_t rows, int64_t columns) {
     return rows * columns + 16 * (rows + columns);
@@ -66,13 +79,6 @@ class Partition {
   int64_t across_ = 1;
   int64_t size_ = 1;
 };
-
-int64_t PartsWanted(double nanoseconds, int64_t batch, int threads) {
-  if (threads == 1 || nanoseconds < 2 * kShortestPartNanoseconds) return 1;
-  const double rounds = std::clamp(nanoseconds * batch / threads / kLongPartNanoseconds, 1.0, 8.0);
-  const int64_t tasks = threads * static_cast<int64_t>(rounds);
-  return std::min<double>(DivideUp(tasks, batch), nanoseconds / kShortestPartNanoseconds);
-}
 
 // Makes one tall product of those that share b and whose rows of a are evenly spaced. Returns how
 // many have become one.
@@ -120,9 +126,7 @@ void MultiplyBatch(const Tensor& a, const Tensor& b, Tensor& c, const Workspace&
   first.packed_b = PackedConstant(b, first, workspace);
 
   const int64_t count = c.size() / (first.rows * columns);
-  const double nanoseconds = EstimateNanoseconds(first);
-  const Partition parts(first.rows, columns, Gemm<T>::PanelWidth(),
-                        PartsWanted(nanoseconds, count, workspace.threads()));
+  const Partition parts(first, count, workspace.threads());
   const auto run_task = [&](int64_t task) {
     const int64_t index = task / parts.size();
     Product<T> product = first;
@@ -136,7 +140,7 @@ void MultiplyBatch(const Tensor& a, const Tensor& b, Tensor& c, const Workspace&
     Gemm<T>::Run(product, parts[task % parts.size()], workspace,
                  finished ? RegionCallback(report) : std::nullopt);
   };
-  workspace.ForEachRange(count * parts.size(), nanoseconds / parts.size(), 1,
+  workspace.ForEachRange(count * parts.size(), EstimateNanoseconds(first) / parts.size(), 1,
                          [&](int64_t begin, int64_t end) {
                            for (int64_t task = begin; task < end; ++task) run_task(task);
                          });
@@ -176,6 +180,12 @@ void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& worksp
       MultiplyBatch<T>(a, b, c, workspace, finished);
     }
   });
+}
+
+void MatMul(const Product<double>& product, const Workspace& workspace) {
+  const Partition parts(product, 1, workspace.threads());
+  workspace.ForEachTask(parts.size(),
+                        [&](int64_t i) { Gemm<double>::Run(product, parts[i], workspace); });
 }
 
 Tensor TransposeMatrices(const Tensor& tensor) {

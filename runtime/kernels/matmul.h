@@ -13,6 +13,9 @@ namespace graphd::kernels {
 void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
             RegionCallback finished = std::nullopt);
 
+// One product of plain memory, across threads.
+void MatMul(const Product<double>& product, const Workspace& workspace);
+
 // A view with the last two axes exchanged.
 Tensor TransposeMatrices(const Tensor& tensor);
 

@@ -1,0 +1,119 @@
+#pragma once
+
+// Include this before any decomposition. Eigen is compiled for the oldest processor and knows
+// nothing of cancellation, so we take over its inner loops where it lets a BLAS do so: products go
+// to our GEMM, with its vectors and threads, and the other loops check for cancellation.
+
+#include <Eigen/Core>
+#include <Eigen/Jacobi>
+
+#include "runtime/kernels/gemm.h"
+
+namespace graphd::kernels {
+
+// Lends a workspace to the Eigen calls that this thread makes meanwhile.
+class EigenScope {
+ public:
+  // Eigen allocates by itself, so the account is charged a bound of that: `elements` doubles.
+  EigenScope(const Workspace& workspace, int64_t elements);
+  EigenScope(const EigenScope&) = delete;
+  EigenScope& operator=(const EigenScope&) = delete;
+  ~EigenScope();
+
+  static void CheckCancelled();
+  // c += scale a b.
+  static void AddProduct(Product<double> product, double scale);
+
+ private:
+  const Workspace& workspace_;
+  const int64_t bytes_;
+  const Workspace* outer_;
+};
+
+template <int kOrder>
+Matrix<const double> TransposeOf(const double* data, int64_t stride) {
+  return kOrder == Eigen::ColMajor ? Matrix<const double>{data, stride, 1}
+                                   : Matrix<const double>{data, 1, stride};
+}
+
+}  // namespace graphd::kernels
+
+// Eigen's results are column-major and ours are row-major, so the products are transposed.
+namespace Eigen::internal {
+
+template <int kLeftOrder, bool kLeftConjugate, int kRightOrder, bool kRightConjugate>
+struct general_matrix_matrix_product<Index, double, kLeftOrder, kLeftConjugate, double, kRightOrder,
+                                     kRightConjugate, ColMajor, 1> {
+  using Traits = gebp_traits<double, double>;
+
+  static void run(Index rows, Index columns, Index depth, const double* left, Index left_stride,
+                  const double* right, Index right_stride, double* result, Index /*step*/,
+                  Index result_stride, double scale, level3_blocking<double, double>&,
+                  GemmParallelInfo<Index>* = nullptr) {
+    using namespace graphd::kernels;
+    EigenScope::AddProduct({columns,
+                            depth,
+                            rows,
+                            TransposeOf<kRightOrder>(right, right_stride),
+                            TransposeOf<kLeftOrder>(left, left_stride),
+                            {result, result_stride}},
+                           scale);
+  }
+};
+
+template <int kOrder, bool kLeftConjugate, class Vector, bool kRightConjugate>
+struct MatrixVectorHook {
+  using Mapper = const_blas_data_mapper<double, Index, kOrder>;
+  using Own = general_matrix_vector_product<Index, double, Mapper, kOrder, kLeftConjugate, double,
+                                            Vector, kRightConjugate, BuiltIn>;
+
+  static void run(Index rows, Index depth, const Mapper& matrix, const Vector& vector,
+                  double* result, Index step, double scale) {
+    using namespace graphd::kernels;
+    constexpr Index kWorthTheCall = 2048;
+    if (step != 1 || rows * depth < kWorthTheCall) {
+      return Own::run(rows, depth, matrix, vector, result, step, scale);
+    }
+    EigenScope::AddProduct({1,
+                            depth,
+                            rows,
+                            {vector.data(), 1, &vector(1, 0) - &vector(0, 0)},
+                            TransposeOf<kOrder>(matrix.data(), matrix.stride()),
+                            {result, rows}},
+                           scale);
+  }
+};
+
+template <bool kLeftConjugate, class Vector, bool kRightConjugate>
+struct general_matrix_vector_product<Index, double, const_blas_data_mapper<double, Index, ColMajor>,
+                                     ColMajor, kLeftConjugate, double, Vector, kRightConjugate,
+                                     Specialized>
+    : MatrixVectorHook<ColMajor, kLeftConjugate, Vector, kRightConjugate> {};
+
+template <bool kLeftConjugate, class Vector, bool kRightConjugate>
+struct general_matrix_vector_product<Index, double, const_blas_data_mapper<double, Index, RowMajor>,
+                                     RowMajor, kLeftConjugate, double, Vector, kRightConjugate,
+                                     Specialized>
+    : MatrixVectorHook<RowMajor, kLeftConjugate, Vector, kRightConjugate> {};
+
+template <int kOrder, int kTriangle, bool kLeftConjugate, bool kRightConjugate>
+struct selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeftConjugate,
+                                         kRightConjugate, Specialized> {
+  static void run(auto... arguments) {
+    graphd::kernels::EigenScope::CheckCancelled();
+    selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeftConjugate,
+                                      kRightConjugate, BuiltIn>::run(arguments...);
+  }
+};
+
+// Eigen's own loop is reached by naming an alignment that promises nothing more.
+template <>
+struct apply_rotation_in_the_plane_selector<double, double, Dynamic, Unaligned, true> {
+  static void run(auto... arguments) {
+    graphd::kernels::EigenScope::CheckCancelled();
+    apply_rotation_in_the_plane_selector<double, double, Dynamic, Aligned8, true>::run(
+        arguments...);
+  }
+};
+
+}  // namespace Eigen::internal

@@ -1,0 +1,50 @@
+#include "runtime/kernels/linalg/matrices.h"
+
+#include "runtime/kernels/matrix_batch.h"
+
+namespace graphd::kernels {
+namespace {
+
+// One side of each copy runs against the order of its memory; bands keep it in the cache.
+template <class Visitor>
+void ForEachElement(int64_t rows, int64_t columns, Visitor visit) {
+  constexpr int64_t kBand = 8;
+  for (int64_t first = 0; first < rows; first += kBand) {
+    for (int64_t j = 0; j < columns; ++j) {
+      for (int64_t i = first; i < std::min(rows, first + kBand); ++i) visit(i, j);
+    }
+  }
+}
+
+}  // namespace
+
+MatrixXd BatchItem::Read(const Tensor& input) const {
+  MatrixXd matrix(RowsOf(input), ColumnsOf(input));
+  if (matrix.size() == 0) return matrix;
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    const Matrix<const T> from = MatrixBatch(input, shape_).At<T>(index_);
+    ForEachElement(matrix.rows(), matrix.cols(),
+                   [&](int64_t i, int64_t j) { matrix(i, j) = from(i, j); });
+  });
+  return matrix;
+}
+
+void BatchItem::Write(const Eigen::Ref<const MatrixXd>& matrix, Tensor& output) const {
+  if (matrix.size() == 0) return;
+  Dispatch<float, double>(output.dtype(), [&]<class T>(T) {
+    const Matrix<T> to{output.mutable_data<T>() + index_ * matrix.size(), matrix.cols()};
+    ForEachElement(matrix.rows(), matrix.cols(),
+                   [&](int64_t i, int64_t j) { to(i, j) = static_cast<T>(matrix(i, j)); });
+  });
+}
+
+void ForEachItem(const Shape& shape, ItemCost cost, const Workspace& workspace,
+                 absl::FunctionRef<void(const BatchItem&)> visit) {
+  const int64_t count = Shape(Dims(shape.begin(), shape.end() - 2)).num_elements();
+  workspace.ForEachRange(count, 300 + cost.multiply_adds / 4, 1, [&](int64_t begin, int64_t end) {
+    const EigenScope scope(workspace, cost.scratch_elements);
+    for (int64_t index = begin; index < end; ++index) visit({shape, index});
+  });
+}
+
+}  // namespace graphd::kernels

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/graph/kernel_context.h"
+
+// What the records of ops on batches of matrices have in common.
+namespace graphd::runtime {
+
+struct MatrixShape {
+  Shape batch;
+  int64_t rows;
+  int64_t columns;
+};
+
+// Fails if the input is known to have a rank below 2.
+MatrixShape MatrixInput(const InferContext& context, int input, bool transposed = false);
+
+// The shape of the product of the first two inputs. Fails if they do not fit.
+Shape ProductShape(const InferContext& context, bool transpose_a, bool transpose_b);
+
+// What both say together; nothing if they contradict each other.
+std::optional<int64_t> MergeDims(int64_t a, int64_t b);
+
+// The input, with each matrix transposed if the attribute says so.
+Tensor MatricesOf(const KernelContext& context, int input, const Attr<bool>& transposed);
+
+}  // namespace graphd::runtime
