@@ -2,10 +2,9 @@
 
 // Include this before any decomposition. Eigen is compiled for the oldest processor and knows
 // nothing of cancellation, so we take over its inner loops where it lets a BLAS do so: products go
-// to our GEMM, with its vectors and threads, and the other loops check for cancellation.
+// to our GEMM, with its vectors and threads, and the symmetric one checks for cancellation.
 
 #include <Eigen/Core>
-#include <Eigen/Jacobi>
 
 #include "runtime/kernels/gemm.h"
 
@@ -61,6 +60,22 @@ struct general_matrix_matrix_product<Index, double, kLeftOrder, kLeftConjugate, 
   }
 };
 
+// The triangles are blocks of reflections: long and narrow, so that their zeros hardly count.
+template <int kMode, int kLeftOrder, bool kLeftConjugate, int kRightOrder, bool kRightConjugate>
+struct product_triangular_matrix_matrix<double, Index, kMode, /*LhsIsTriangular=*/true, kLeftOrder,
+                                        kLeftConjugate, kRightOrder, kRightConjugate, ColMajor, 1,
+                                        Specialized> {
+  static void run(Index rows, Index columns, Index depth, const double* left, Index left_stride,
+                  auto&&... rest) {
+    using Dense = Eigen::Matrix<double, Dynamic, Dynamic, kLeftOrder>;
+    const Map<const Dense, Unaligned, OuterStride<>> stored(left, rows, depth, left_stride);
+    const Dense filled = stored.template triangularView<kMode>();
+    general_matrix_matrix_product<Index, double, kLeftOrder, false, double, kRightOrder, false,
+                                  ColMajor, 1>::run(rows, columns, depth, filled.data(),
+                                                    filled.outerStride(), rest...);
+  }
+};
+
 template <int kOrder, bool kLeftConjugate, class Vector, bool kRightConjugate>
 struct MatrixVectorHook {
   using Mapper = const_blas_data_mapper<double, Index, kOrder>;
@@ -103,16 +118,6 @@ struct selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeft
     graphd::kernels::EigenScope::CheckCancelled();
     selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeftConjugate,
                                       kRightConjugate, BuiltIn>::run(arguments...);
-  }
-};
-
-// Eigen's own loop is reached by naming an alignment that promises nothing more.
-template <>
-struct apply_rotation_in_the_plane_selector<double, double, Dynamic, Unaligned, true> {
-  static void run(auto... arguments) {
-    graphd::kernels::EigenScope::CheckCancelled();
-    apply_rotation_in_the_plane_selector<double, double, Dynamic, Aligned8, true>::run(
-        arguments...);
   }
 };
 

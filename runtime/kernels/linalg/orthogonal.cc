@@ -1,127 +1,162 @@
-// The decompositions that are built on Householder reflections. They share a file because they
-// share most of what Eigen instantiates, which is slow to compile.
+// The decompositions that start with Householder reflections. They share a file because they share
+// most of what Eigen instantiates, which is slow to compile.
 
-#include "runtime/core/error.h"
-
-namespace graphd::kernels {
-struct BrokenInvariant {};
-}  // namespace graphd::kernels
-
-// Eigen 3.4.0's divide-and-conquer SVD can index out of bounds once a value turns denormal, so its
-// checks stay on.
-#define eigen_assert(condition) ((condition) ? void() : throw ::graphd::kernels::BrokenInvariant())
-
+#include "runtime/kernels/linalg/diagonalize.h"
 #include "runtime/kernels/linalg/linalg.h"
 #include "runtime/kernels/linalg/matrices.h"
+#include "runtime/kernels/matmul.h"
 // The hooks come first.
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <Eigen/SVD>
 #include <limits>
+#include <numeric>
 
 namespace graphd::kernels {
 namespace {
 
-// Eigen applies this many reflections at once, through scratch as long as the longer side.
-constexpr int64_t kReflectionBlock = 64;
-
-ItemCost CostOfDecomposing(const Tensor& matrix, int copies, int squares, int64_t output_elements) {
-  const int64_t longer = std::max(RowsOf(matrix), ColumnsOf(matrix));
-  const int64_t shorter = std::min(RowsOf(matrix), ColumnsOf(matrix));
-  const int64_t blocks = 3 * longer * std::min(shorter + 1, kReflectionBlock);
-  return {4.0 * shorter * (longer * shorter + output_elements),
-          (copies * longer + squares * shorter) * shorter + output_elements + blocks};
-}
+using Eigen::Index;
+using Eigen::VectorXd;
 
 int64_t ElementsOfOne(const Tensor* matrices) {
   return matrices == nullptr ? 0 : RowsOf(*matrices) * ColumnsOf(*matrices);
 }
 
-struct SvdOutputs {
-  Tensor& values;
-  Tensor* u;
-  Tensor* v;
+// Eigen works on a copy of the matrix, and applies reflections in blocks through a few panels.
+ItemCost CostOfDecomposing(const Tensor& matrix, int64_t vector_elements) {
+  constexpr int64_t kPanelWidth = 48;
+  const int64_t longer = std::max(RowsOf(matrix), ColumnsOf(matrix));
+  const int64_t shorter = std::min(RowsOf(matrix), ColumnsOf(matrix));
+  const int64_t elements = longer * shorter + vector_elements;
+  return {2.0 * shorter * elements, 2 * elements + 3 * longer * std::min(shorter, kPanelWidth)};
+}
 
-  unsigned EigenOptions() const {
-    if (u == nullptr) return 0;
-    const bool full = RowsOf(*u) == ColumnsOf(*u) && RowsOf(*v) == ColumnsOf(*v);
-    return full ? Eigen::ComputeFullU | Eigen::ComputeFullV
-                : Eigen::ComputeThinU | Eigen::ComputeThinV;
-  }
+// Brings the largest element near 1, so that no square overflows, and returns the factor that
+// undoes this. That is a power of two, so neither way rounds.
+double Normalize(MatrixXd& matrix) {
+  const double largest = matrix.cwiseAbs().maxCoeff();
+  if (largest == 0) return 1;
+  const double factor = std::ldexp(1.0, std::ilogb(largest));
+  matrix /= factor;
+  return factor;
+}
 
-  template <class Solver>
-  void Write(const BatchItem& item, const Solver& svd) const {
-    item.Write(svd.singularValues(), values);
-    if (u == nullptr) return;
-    item.Write(svd.matrixU(), *u);
-    item.Write(svd.matrixV(), *v);
-  }
+// Sorts the values, and returns where each came from.
+template <class Compare>
+std::vector<Index> Sort(VectorXd& values, Compare compare) {
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, compare, [&](Index i) { return values[i]; });
+  std::sort(values.begin(), values.end(), compare);
+  return order;
+}
 
-  // For a matrix that Eigen does not take: the identity if it is empty, and otherwise NaN.
-  void WriteDegenerate(const BatchItem& item, bool empty) const {
-    const double scale = empty ? 1 : std::numeric_limits<double>::quiet_NaN();
-    item.Write(MatrixXd::Constant(ColumnsOf(values), 1, scale), values);
-    for (Tensor* vectors : {u, v}) {
-      if (vectors == nullptr) continue;
-      item.Write(scale * MatrixXd::Identity(RowsOf(*vectors), ColumnsOf(*vectors)), *vectors);
+// The vectors of the reduced problem, while they are being found. May stand for none.
+struct Basis {
+  Basis(Index size, bool wanted, const Workspace& workspace)
+      : vectors(MatrixXd::Identity(wanted ? size : 0, wanted ? size : 0)),
+        rotations(vectors.data(), vectors.rows(), workspace) {}
+
+  // Writes the vectors of the whole problem, in `order`; an output with more columns is completed.
+  template <class Reflections>
+  void Write(const Reflections& reflections, const std::vector<Index>& order, const BatchItem& item,
+             Tensor& output) const {
+    MatrixXd whole = MatrixXd::Identity(RowsOf(output), ColumnsOf(output));
+    for (Index j = 0; j < vectors.cols(); ++j) {
+      whole.col(j).head(vectors.rows()) = vectors.col(order[j]);
     }
+    reflections.applyThisOnTheLeft(whole);
+    item.Write(whole, output);
   }
+
+  MatrixXd vectors;
+  RotationQueue rotations;
 };
 
-bool TryDivideAndConquer(const MatrixXd& matrix, const BatchItem& item, const SvdOutputs& outputs) {
-  try {
-    const Eigen::BDCSVD<MatrixXd> svd(matrix, outputs.EigenOptions());
-    if (svd.info() != Eigen::Success || !svd.singularValues().allFinite()) return false;
-    if (svd.computeU() && !(svd.matrixU().allFinite() && svd.matrixV().allFinite())) return false;
-    outputs.Write(item, svd);
-    return true;
-  } catch (const BrokenInvariant&) {
-    return false;
+std::span<double> SpanOf(VectorXd& vector) {
+  return {vector.data(), vector.data() + vector.size()};
+}
+
+void SvdOfTall(MatrixXd matrix, const BatchItem& item, Tensor& values, Tensor* u, Tensor* v,
+               const Workspace& workspace) {
+  const Index size = matrix.cols();
+  const double factor = Normalize(matrix);
+  Eigen::internal::UpperBidiagonalization<MatrixXd> reduction(matrix);
+  auto band = reduction.bidiagonal();
+  VectorXd diagonal = band.diagonal().transpose();
+  VectorXd beside = band.coeffs().row(0).tail(size - 1).transpose();
+  Basis left(size, u != nullptr, workspace);
+  Basis right(size, v != nullptr, workspace);
+  DiagonalizeBidiagonal(SpanOf(diagonal), SpanOf(beside), left.rotations, right.rotations,
+                        workspace);
+
+  for (Index j = 0; j < right.vectors.cols(); ++j) {
+    if (diagonal[j] < 0) right.vectors.col(j) *= -1;
   }
+  diagonal = factor * diagonal.cwiseAbs();
+  const std::vector<Index> order = Sort(diagonal, std::greater());
+  item.Write(diagonal, values);
+  if (u == nullptr) return;
+  left.Write(reduction.householderU(), order, item, *u);
+  right.Write(reduction.householderV(), order, item, *v);
+}
+
+void WriteScaledIdentity(double scale, const BatchItem& item, Tensor* output) {
+  if (output == nullptr) return;
+  item.Write(scale * MatrixXd::Identity(RowsOf(*output), ColumnsOf(*output)), *output);
 }
 
 }  // namespace
 
 void Qr(const Tensor& matrix, Tensor& q, Tensor& r, const Workspace& workspace) {
-  const ItemCost cost = CostOfDecomposing(matrix, 1, 0, ElementsOfOne(&q));
+  const ItemCost cost = CostOfDecomposing(matrix, ElementsOfOne(&q));
   ForEachItem(matrix.shape(), cost, workspace, [&](const BatchItem& item) {
+    if (matrix.size() == 0) return WriteScaledIdentity(1, item, &q);
     MatrixXd factors = item.Read(matrix);
+    const double factor = factors.allFinite() ? Normalize(factors) : 1;
+    const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(factors);
     MatrixXd orthogonal = MatrixXd::Identity(RowsOf(q), ColumnsOf(q));
-    if (factors.size() > 0) {
-      const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(factors);
-      qr.householderQ().applyThisOnTheLeft(orthogonal);
-      factors.triangularView<Eigen::StrictlyLower>().setZero();
-    }
+    qr.householderQ().applyThisOnTheLeft(orthogonal);
     item.Write(orthogonal, q);
+    factors.triangularView<Eigen::StrictlyLower>().setZero();
+    factors *= factor;
     item.Write(factors.topRows(RowsOf(r)), r);
   });
 }
 
 void Svd(const Tensor& matrix, Tensor& values, Tensor* u, Tensor* v, const Workspace& workspace) {
-  const SvdOutputs outputs{values, u, v};
-  const ItemCost cost = CostOfDecomposing(matrix, 3, 10, 2 * (ElementsOfOne(u) + ElementsOfOne(v)));
+  if (RowsOf(matrix) < ColumnsOf(matrix)) {
+    return Svd(TransposeMatrices(matrix), values, v, u, workspace);
+  }
+  const ItemCost cost = CostOfDecomposing(matrix, ElementsOfOne(u) + ElementsOfOne(v));
   ForEachItem(matrix.shape(), cost, workspace, [&](const BatchItem& item) {
-    const MatrixXd input = item.Read(matrix);
-    if (input.size() == 0 || !input.allFinite()) {
-      outputs.WriteDegenerate(item, input.size() == 0);
-    } else if (!TryDivideAndConquer(input, item, outputs)) {
-      outputs.Write(item, Eigen::JacobiSVD<MatrixXd>(input, outputs.EigenOptions()));
-    }
+    if (matrix.size() == 0) return WriteScaledIdentity(1, item, u);
+    MatrixXd input = item.Read(matrix);
+    if (input.allFinite()) return SvdOfTall(std::move(input), item, values, u, v, workspace);
+    constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+    item.Write(VectorXd::Constant(input.cols(), kNan), values);
+    for (Tensor* vectors : {u, v}) WriteScaledIdentity(kNan, item, vectors);
   });
 }
 
 void SymmetricEigen(const Tensor& matrix, Tensor& values, Tensor* vectors,
                     const Workspace& workspace) {
-  const ItemCost cost = CostOfDecomposing(matrix, 2, 0, ElementsOfOne(vectors));
+  const ItemCost cost = CostOfDecomposing(matrix, ElementsOfOne(vectors));
   ForEachItem(matrix.shape(), cost, workspace, [&](const BatchItem& item) {
     MatrixXd input = item.Read(matrix);
     input.triangularView<Eigen::StrictlyUpper>().setZero();
     Require(input.allFinite(), kBadValue, "a matrix with a NaN or an infinity has no eigenvalues");
-    const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(
-        input, vectors != nullptr ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    Require(solver.info() == Eigen::Success, kBadValue, "the eigenvalues did not converge");
-    item.Write(solver.eigenvalues(), values);
-    if (vectors != nullptr) item.Write(solver.eigenvectors(), *vectors);
+    const double factor = Normalize(input);
+    const Eigen::Tridiagonalization<MatrixXd> reduction(input);
+    VectorXd diagonal = reduction.diagonal();
+    VectorXd beside = reduction.subDiagonal();
+    Basis basis(input.rows(), vectors != nullptr, workspace);
+    DiagonalizeTridiagonal(SpanOf(diagonal), SpanOf(beside), basis.rotations, workspace);
+
+    diagonal *= factor;
+    const std::vector<Index> order = Sort(diagonal, std::less());
+    item.Write(diagonal, values);
+    if (vectors != nullptr) basis.Write(reduction.matrixQ(), order, item, *vectors);
   });
 }
 
