@@ -4,24 +4,35 @@
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
+namespace {
 
-MatrixShape MatrixInput(const InferContext& context, int input, bool transposed) {
-  context.RequireRankAtLeast(input, 2);
-  const Shape& shape = context.shape(input);
+MatrixShape SplitOffMatrix(const Shape& shape, bool transposed) {
   if (!shape.has_rank()) return {shape, kUnknownDim, kUnknownDim};
   const int last = shape.rank() - 1;
   return {Subshape(shape, 0, last - 1), shape[transposed ? last : last - 1],
           shape[transposed ? last - 1 : last]};
 }
 
+}  // namespace
+
+MatrixShape MatrixInput(const InferContext& context, int input) {
+  context.RequireRankAtLeast(input, 2);
+  return SplitOffMatrix(context.shape(input), /*transposed=*/false);
+}
+
+Shape ProductShape(const Shape& a, bool transpose_a, const Shape& b, bool transpose_b) {
+  const MatrixShape left = SplitOffMatrix(a, transpose_a);
+  const MatrixShape right = SplitOffMatrix(b, transpose_b);
+  Require(MergeDims(left.columns, right.rows).has_value(), kShapeMismatch,
+          "cannot multiply {}{} by {}{}: the inner dimensions are {} and {}", a,
+          transpose_a ? " transposed" : "", b, transpose_b ? " transposed" : "", left.columns,
+          right.rows);
+  return Concatenate(Broadcast(left.batch, right.batch), {left.rows, right.columns});
+}
+
 Shape ProductShape(const InferContext& context, bool transpose_a, bool transpose_b) {
-  const MatrixShape a = MatrixInput(context, 0, transpose_a);
-  const MatrixShape b = MatrixInput(context, 1, transpose_b);
-  Require(MergeDims(a.columns, b.rows).has_value(), kShapeMismatch,
-          "cannot multiply {}{} by {}{}: the inner dimensions are {} and {}", context.shape(0),
-          transpose_a ? " transposed" : "", context.shape(1), transpose_b ? " transposed" : "",
-          a.columns, b.rows);
-  return Concatenate(Broadcast(a.batch, b.batch), {a.rows, b.columns});
+  for (const int input : {0, 1}) context.RequireRankAtLeast(input, 2);
+  return ProductShape(context.shape(0), transpose_a, context.shape(1), transpose_b);
 }
 
 std::optional<int64_t> MergeDims(int64_t a, int64_t b) {

@@ -14,9 +14,11 @@ struct MatrixShape {
 };
 
 // Fails if the input is known to have a rank below 2.
-MatrixShape MatrixInput(const InferContext& context, int input, bool transposed = false);
+MatrixShape MatrixInput(const InferContext& context, int input);
 
-// The shape of the product of the first two inputs. Fails if they do not fit.
+// For shapes whose rank is unknown or at least 2. Fails if they do not fit.
+Shape ProductShape(const Shape& a, bool transpose_a, const Shape& b, bool transpose_b);
+// The same for the first two inputs, whatever their ranks.
 Shape ProductShape(const InferContext& context, bool transpose_a, bool transpose_b);
 
 // What both say together; nothing if they contradict each other.
