@@ -1,7 +1,9 @@
 #include "runtime/kernels/thread_pool.h"
 
+#include <absl/container/fixed_array.h>
 #include <hwy/cache_control.h>
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 
@@ -30,26 +32,46 @@ std::unique_lock<std::mutex> LockAwake(std::mutex& mutex) {
 
 }  // namespace
 
+// Each thread starts on a stretch of its own, the same in every loop, and then helps with the
+// others'. So it mostly reads what it wrote itself in the loop before, from its own cache.
 struct ThreadPool::Loop {
-  const int64_t count;
+  struct alignas(64) Stretch {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  Loop(int64_t count, int threads, absl::FunctionRef<void(int64_t)> task)
+      : task(task), stretches(std::min<int64_t>(count, threads)) {
+    int64_t begin = 0;
+    int64_t left = std::ssize(stretches);
+    for (Stretch& stretch : stretches) {
+      stretch.next.store(begin, std::memory_order_relaxed);
+      stretch.end = begin += (count - begin) / left--;
+    }
+  }
+
+  void Work(int thread) {
+    try {
+      for (size_t turn = 0; turn < stretches.size() && open; ++turn) {
+        Stretch& stretch = stretches[(thread + turn) % stretches.size()];
+        for (int64_t i = stretch.next++; i < stretch.end && !failed; i = stretch.next++) task(i);
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+    open = false;
+  }
+
   const absl::FunctionRef<void(int64_t)> task;
-  std::atomic<int64_t> next = 0;
+  absl::FixedArray<Stretch, 8> stretches;
+  std::atomic<bool> open = true;  // Tasks may be left to start.
   std::atomic<int> helpers = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-
-  void Work() {
-    try {
-      for (int64_t i = next++; i < count; i = next++) task(i);
-    } catch (...) {
-      next = count;
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
-  }
 };
 
 ThreadPool::ThreadPool(int threads) {
-  for (int i = 1; i < threads; ++i) helpers_.emplace_back([this] { Help(); });
+  for (int i = 1; i < threads; ++i) helpers_.emplace_back([this, i] { Help(i); });
 }
 
 ThreadPool::~ThreadPool() {
@@ -62,7 +84,7 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
-  Loop loop{count, task};
+  Loop loop(count, threads(), task);
   int sleepers = 0;
   {
     const auto lock = LockAwake(mutex_);
@@ -71,7 +93,7 @@ void ThreadPool::Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
     sleepers = sleepers_;
   }
   for (int i = 0; i < sleepers && i < count - 1; ++i) wake_.notify_one();
-  loop.Work();
+  loop.Work(0);
   {
     const auto lock = LockAwake(mutex_);
     std::erase(loops_, &loop);
@@ -81,12 +103,12 @@ void ThreadPool::Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
-void ThreadPool::Help() {
+void ThreadPool::Help(int thread) {
   uint64_t seen = 0;
   while (AwaitLoopAfter(seen)) {
     seen = loops_started_;
     while (Loop* loop = Join()) {
-      loop->Work();
+      loop->Work(thread);
       --loop->helpers;
     }
   }
@@ -95,7 +117,7 @@ void ThreadPool::Help() {
 ThreadPool::Loop* ThreadPool::Join() {
   const auto lock = LockAwake(mutex_);
   for (Loop* loop : loops_) {
-    if (loop->next < loop->count) {
+    if (loop->open) {
       ++loop->helpers;
       return loop;
     }

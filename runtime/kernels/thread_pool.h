@@ -29,7 +29,7 @@ class ThreadPool {
  private:
   struct Loop;
 
-  void Help();
+  void Help(int thread);
   Loop* Join();
   bool AwaitLoopAfter(uint64_t seen);
 
