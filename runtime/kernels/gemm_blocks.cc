@@ -22,6 +22,22 @@ constexpr int64_t EvenStep(int64_t count, int64_t limit) {
   return count <= limit ? count : DivideUp(count, DivideUp(count, limit));
 }
 
+// A result's memory is often in the cache of another core, which read its last contents. Asking
+// for it before the tiles start keeps their stores from waiting on that core.
+template <class T>
+void PrefetchForWriting(Matrix<T> c, int64_t rows, int64_t columns) {
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = 0; j < columns; j += kCacheLineBytes / sizeof(T)) {
+      const T* element = c.data + i * c.row_stride + j;
+#ifdef __x86_64__
+      asm volatile("prefetchw %0" : : "m"(*element));  // The builtin would need a compiler flag.
+#else
+      __builtin_prefetch(element, /*rw=*/1);
+#endif
+    }
+  }
+}
+
 // Tiles write whole vectors, so the last one of a ragged strip goes by way of the stack.
 template <class T>
 void MultiplyRaggedTile(void (*multiply)(const Tile<T>&), Tile<T>& tile, int64_t rows,
@@ -211,8 +227,10 @@ void BlockedProduct<T>::MultiplyStrip(const Block& strip, const Panels& b,
       .copy = copy.data,
       .copy_stride = copy.row_stride};
   const bool fetches = copy.data != nullptr || std::abs(tile.upcoming_stride) > kCacheLineBytes;
+  const bool claims = strip.k == 0 && workspace_.threads() > 1;
   const auto& tiles = (fetches ? loops_.fetching_tile : loops_.tile)[strip.rows - 1];
   for (int64_t left = strip.columns;; left -= width) {
+    if (claims) PrefetchForWriting<T>({tile.c, tile.c_stride}, strip.rows, std::min(left, width));
     if (left >= width) {
       tiles[loops_.tile_vectors - 1](tile);
     } else if (const auto multiply = tiles[(left - 1) / loops_.lanes]; left % loops_.lanes == 0) {
