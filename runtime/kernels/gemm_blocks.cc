@@ -9,6 +9,7 @@ namespace {
 // Blocks are sized for the second-level cache, which feeds a tile as fast as it can multiply. So
 // they are deep: at a quarter of this depth, starting and storing tiles costs 2% more.
 constexpr int64_t kCacheBudgetBytes = 384 << 10;
+constexpr int64_t kNarrowBlockBytes = 24 << 10;
 constexpr int64_t kBlockDepthBytes = 4096;
 // Bounds the work between two checks for cancellation.
 constexpr int64_t kBlockRows = 1024;
@@ -164,14 +165,15 @@ int64_t BlockedProduct<T>::DepthStep() const {
   return EvenStep(product_.depth, kBlockDepthBytes / sizeof(T));
 }
 
-// While a stays in the cache, single panels make b one stream from memory. Otherwise a block takes
+// While a stays in the cache, narrow blocks make b one stream from memory. Otherwise a block takes
 // as many panels as fit, and a is the stream.
 template <class T>
 int64_t BlockedProduct<T>::ColumnStep(const Region& region) const {
-  const int64_t vectors_in_cache = kCacheBudgetBytes / (DepthStep() * sizeof(T));
+  const int64_t depth_bytes = DepthStep() * sizeof(T);
+  const bool a_stays = region.rows * depth_bytes <= kCacheBudgetBytes;
   const int64_t width = loops_.panel_width();
-  if (region.rows <= vectors_in_cache) return width;
-  return std::min(vectors_in_cache / width, kSlabPanels) * width;
+  const int64_t panels = (a_stays ? kNarrowBlockBytes : kCacheBudgetBytes) / (depth_bytes * width);
+  return std::clamp<int64_t>(panels, 1, kSlabPanels) * width;
 }
 
 template <class T>

@@ -39,53 +39,59 @@ HWY_INLINE void Prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), /*rw=*/0, /*locality=*/2);
 }
 
+// Loads the next row of b, and does the prefetching and copying that go with it.
+template <bool kFetches, class T, class V, int kVectors>
+HWY_INLINE void TakeRowOfB(Tile<T>& tile, V (&row)[kVectors]) {
+  const Tag<T> d;
+  HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+    row[v] = hn::LoadU(d, tile.b + v * kLanes<T>);
+    const size_t offset = v * sizeof(V);
+    if (v == 0 || (kFetches && offset % kCacheLineBytes == 0)) Prefetch(tile.upcoming + offset);
+  }
+  if (kFetches && tile.copy != nullptr) {
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      hn::StoreU(row[v], d, tile.copy + v * kLanes<T>);
+    }
+    tile.copy += tile.copy_stride;
+  }
+  tile.b += tile.b_stride;
+  tile.upcoming += tile.upcoming_stride;
+}
+
+template <class T, class V, int kRows, int kVectors>
+HWY_INLINE void StoreTile(const Tile<T>& tile, V (&sums)[kRows][kVectors]) {
+  const Tag<T> d;
+  T* c = tile.c;
+  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r, c += tile.c_stride) {
+    asm("" : "+r"(c));  // Or GCC works out every address beforehand, and spills them.
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      if (tile.accumulate) sums[r][v] = hn::Add(sums[r][v], hn::LoadU(d, c + v * kLanes<T>));
+    }
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], d, c + v * kLanes<T>);
+  }
+}
+
 // Reads a where it lies: a broadcast from each of a few rows costs no more than one from a packed
 // copy would.
 template <class T, int kRows, int kVectors, bool kFetches>
-void MultiplyTile(const Tile<T>& tile) {
+void MultiplyTile(const Tile<T>& given) {
   const Tag<T> d;
+  Tile<T> tile = given;
   hn::Vec<Tag<T>> sums[kRows][kVectors];
   HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
     HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(d);
   }
-
-  const T* a = tile.a.data;
-  const T* b = tile.b;
-  T* copy = tile.copy;
-  uintptr_t upcoming = tile.upcoming;
-  const Tile<T> strides = tile;  // A store of vectors could change `tile`, for all GCC knows.
-  HWY_UNROLL(2) for (int64_t k = tile.depth; k > 0; --k) {
+  HWY_UNROLL(2) for (int64_t k = tile.depth; k > 0; --k, tile.a.data += tile.a.column_stride) {
     hn::Vec<Tag<T>> b_row[kVectors];
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-      b_row[v] = hn::LoadU(d, b + v * kLanes<T>);
-
-      const size_t offset = v * sizeof(b_row[v]);
-      if (offset == 0 || (kFetches && offset % kCacheLineBytes == 0)) Prefetch(upcoming + offset);
-    }
-    if (kFetches && copy != nullptr) {
-      HWY_UNROLL(8)
-      for (int v = 0; v < kVectors; ++v) hn::StoreU(b_row[v], d, copy + v * kLanes<T>);
-      copy += strides.copy_stride;
-    }
+    TakeRowOfB<kFetches>(tile, b_row);
     HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
-      const auto factor = hn::Set(d, a[r * strides.a.row_stride]);
+      const auto factor = hn::Set(d, tile.a(r, 0));
       HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = MultiplyAdd(factor, b_row[v], sums[r][v]);
       }
     }
-    a += strides.a.column_stride;
-    b += strides.b_stride;
-    upcoming += strides.upcoming_stride;
   }
-
-  T* c = tile.c;
-  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r, c += strides.c_stride) {
-    asm("" : "+r"(c));  // Or GCC works out every address beforehand, and spills them.
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-      if (strides.accumulate) sums[r][v] = hn::Add(sums[r][v], hn::LoadU(d, c + v * kLanes<T>));
-    }
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[r][v], d, c + v * kLanes<T>);
-  }
+  StoreTile(tile, sums);
 }
 
 // Adds a vector of products, from `k` on, to each sum. The first `skipped` lanes do not count.
