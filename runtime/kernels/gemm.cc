@@ -15,7 +15,7 @@ constexpr int64_t kFewVectors = 8;
 // cancellation, and the size that a second pass still finds in the cache.
 constexpr int64_t kStreamRun = 8192;
 constexpr int64_t kStreamElements = 1 << 19;
-constexpr int64_t kCachedElements = 1 << 13;
+constexpr int64_t kCachedElements = 1 << 15;
 
 // The transposed methods compute the transposed result, with the operands exchanged.
 enum class Method { kPlainLoop, kDots, kTransposedDots, kTransposedBlocks, kBlocks };

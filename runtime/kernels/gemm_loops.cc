@@ -114,12 +114,13 @@ template <class T, int kRows>
 void MultiplyByDots(const Product<T>& product) {
   const Tag<T> d;
   const int64_t depth = product.depth;
-  for (int64_t first = 0; first < product.columns; first += kDotColumns) {
-    const int64_t count = std::min<int64_t>(kDotColumns, product.columns - first);
+  // Columns that are read side by side lie far apart, so that each is part of a long stream.
+  const int64_t spacing = DivideUp(product.columns, kDotColumns);
+  for (int64_t first = 0; first < spacing; ++first) {
     const T* columns[kDotColumns];
     hn::Vec<Tag<T>> sums[kRows][kDotColumns];
     HWY_UNROLL(8) for (int j = 0; j < kDotColumns; ++j) {
-      columns[j] = &product.b(0, first + std::min<int64_t>(j, count - 1));
+      columns[j] = &product.b(0, std::min(first + j * spacing, product.columns - 1));
       HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) sums[r][j] = hn::Zero(d);
     }
     int64_t k = 0;
@@ -136,8 +137,8 @@ void MultiplyByDots(const Product<T>& product) {
       }
     }
     for (int r = 0; r < kRows; ++r) {
-      for (int j = 0; j < count; ++j) {
-        T& result = product.c(r, first + j);
+      for (int j = 0; j < kDotColumns && first + j * spacing < product.columns; ++j) {
+        T& result = product.c(r, first + j * spacing);
         result = product.accumulate ? result + totals[r][j] : totals[r][j];
       }
     }
