@@ -8,8 +8,6 @@
 namespace graphd {
 namespace {
 
-constexpr std::chrono::milliseconds kPollInterval{5};
-
 // The steady clock as of the last timer tick: a few milliseconds late, at a fifth of the cost.
 Cancellation::Clock::time_point CoarseNow() {
   timespec now;

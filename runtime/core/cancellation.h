@@ -12,6 +12,7 @@ class Cancellation {
  public:
   using Clock = std::chrono::steady_clock;
   static constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
+  static constexpr std::chrono::milliseconds kPollInterval{5};
 
   // `abandoned` says whether the caller has gone. Asking may be costly, so it is asked every few
   // milliseconds at most, and only on the thread that made this object.

@@ -87,6 +87,12 @@ Tensor Tensor::FromStrings(Shape shape, std::span<const std::string_view> string
   return tensor;
 }
 
+Tensor Tensor::FromBuffer(DType dtype, Shape shape, std::shared_ptr<Buffer> buffer) {
+  const int64_t size = buffer->bytes() / static_cast<int64_t>(SizeOf(dtype));
+  CheckCount(shape, size);
+  return {dtype, std::move(shape), size, std::move(buffer)};
+}
+
 Tensor Tensor::FromResource(std::shared_ptr<Resource> resource, const Account& account) {
   return {DType::kResource, {}, 1, std::make_shared<ResourceBuffer>(std::move(resource), account)};
 }

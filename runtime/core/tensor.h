@@ -39,6 +39,8 @@ class Tensor {
                           const Account& account = UnlimitedAccount());
   static Tensor FromStrings(Shape shape, std::span<const std::string_view> strings,
                             const Account& account = UnlimitedAccount());
+  // A dense tensor over all of `buffer`.
+  static Tensor FromBuffer(DType dtype, Shape shape, std::shared_ptr<Buffer> buffer);
   static Tensor FromResource(std::shared_ptr<Resource> resource, const Account& account);
 
   template <class T>

@@ -1,10 +1,12 @@
 #include "runtime/graph/attr.h"
 
+#include <absl/hash/hash.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "runtime/graph/constant_pool.h"
 #include "runtime/graph/node.h"
 
 namespace graphd::runtime {
@@ -94,6 +96,24 @@ bool Identical(const AttrValue& a, const AttrValue& b) {
         }
       },
       a);
+}
+
+size_t HashOf(const AttrValue& value) {
+  return std::visit(
+      []<class T>(const T& held) -> size_t {
+        if constexpr (std::is_same_v<T, Tensor>) {
+          if (!held.dense() || held.bytes() >= ConstantPool::kSmallestSharedBytes) {
+            return absl::HashOf(held.data(), held.shape().dims());
+          }
+          return absl::HashOf(absl::string_view(held.template data<char>(), held.bytes()),
+                              held.shape().dims());
+        } else if constexpr (std::is_same_v<T, Shape>) {
+          return absl::HashOf(held.dims());
+        } else {
+          return absl::HashOf(held);
+        }
+      },
+      value);
 }
 
 std::vector<AttrValue> BindAttrs(const std::vector<const AttrSpec*>& specs, NamedAttrs given) {

@@ -40,6 +40,8 @@ struct Attr : AttrSpec {
 std::string_view KindName(const AttrValue& value);
 std::string ToString(const AttrValue& value);
 bool Identical(const AttrValue& a, const AttrValue& b);
+// A large tensor hashes by its address, which equal constants share.
+size_t HashOf(const AttrValue& value);
 
 // One value for each of `specs`, in their order. Fails on a missing, unknown or mistyped one.
 std::vector<AttrValue> BindAttrs(const std::vector<const AttrSpec*>& specs, NamedAttrs given);

@@ -51,6 +51,8 @@ std::optional<int64_t> InferContext::integer(int input) {
   return known ? std::optional(known->front()) : std::nullopt;
 }
 
+void InferContext::AddOutput(DType dtype, Shape shape) { AddOutput({dtype, std::move(shape)}); }
+
 void InferContext::AddOutput(TensorType type) {
   Require(outputs_.size() < kMaxOutputs, kLimitExceeded, "a node has at most {} outputs",
           kMaxOutputs);

@@ -44,7 +44,7 @@ class InferContext {
   std::optional<int64_t> integer(int input);
 
   // Call once for each output, in order. Dimensions that depend on the data stay unknown.
-  void AddOutput(DType dtype, Shape shape) { AddOutput({dtype, std::move(shape)}); }
+  void AddOutput(DType dtype, Shape shape);
   void AddOutput(TensorType type);
 
   bool missed_a_value() const { return missed_a_value_; }

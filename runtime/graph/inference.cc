@@ -74,10 +74,13 @@ bool OutputsFit(const Node& node, int64_t max_elements) {
 
 }  // namespace
 
+bool IsStateful(const Node& node) {
+  return node.op->Has(kStateful) || std::ranges::any_of(node.Callees(), &Function::stateful);
+}
+
 void InferNode(Node& node, const kernels::Workspace& workspace) {
   CheckInputTypes(node);
-  node.stateful =
-      node.op->Has(kStateful) || std::ranges::any_of(node.Callees(), &Function::stateful);
+  node.stateful = IsStateful(node);
   if (node.op->expand) {
     InferByExpanding(node, workspace);
   } else {

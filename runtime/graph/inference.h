@@ -8,6 +8,9 @@
 
 namespace graphd::runtime {
 
+// Whether the op is stateful, or calls a function that is.
+bool IsStateful(const Node& node);
+
 // Checks a node against its op's record, and fills in its outputs' types.
 void InferNode(Node& node, const kernels::Workspace& workspace);
 

@@ -51,6 +51,8 @@ struct Node {
   Endpoints inputs;
   std::vector<const Node*> control_inputs;
   std::optional<DeviceId> device;
+  // In a plan: the op that the client wrote, which this node may be only a part of.
+  const OpDef* written_op = nullptr;
   // The position in its list. A node comes after all of its inputs.
   int id = 0;
 

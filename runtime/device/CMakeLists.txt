@@ -1,0 +1,1 @@
+graphd_folder(graphd_device USES graphd_graph)

@@ -1,0 +1,20 @@
+#include "runtime/device/cpu_worker.h"
+
+namespace graphd::runtime {
+
+CpuWorker::CpuWorker(DeviceId id, kernels::ThreadPool& pool)
+    : id_(id), name_(fmt::format("cpu:{}", id)), pool_(pool) {}
+
+// The CPU workers of one process share its memory, so there is nothing to copy.
+Tensor CpuWorker::Receive(Tensor tensor, const Account& /*account*/) {
+  tensor.set_device(id_);
+  return tensor;
+}
+
+void CpuWorker::Compute(const Node& node, Operands& operands, const WorkOrder& order) {
+  const kernels::Workspace workspace(order.account, &pool_, &order.cancellation);
+  KernelContext::Run(node, operands, workspace, &order.services);
+  for (Tensor& output : operands.outputs) output.set_device(id_);
+}
+
+}  // namespace graphd::runtime

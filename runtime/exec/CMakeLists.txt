@@ -1,0 +1,1 @@
+graphd_folder(graphd_exec USES graphd_plan)

@@ -1,0 +1,121 @@
+#include "runtime/exec/execution.h"
+
+namespace graphd::runtime {
+namespace {
+
+class PlannedFunction : public Callable {
+ public:
+  PlannedFunction(const Plan& plan, Environment& environment)
+      : execution_(plan), environment_(environment) {}
+
+  void Call(std::vector<Tensor>& values) override {
+    execution_.Run(values, "parameter", environment_);
+  }
+
+ private:
+  Execution execution_;
+  Environment& environment_;
+};
+
+class Services : public StepServices {
+ public:
+  Services(const Plan& plan, Environment& environment) : plan_(plan), environment_(environment) {}
+
+  SessionState& session() override { return environment_.session; }
+  std::unique_ptr<Callable> Prepare(const Function& function) override {
+    return std::make_unique<PlannedFunction>(*plan_.callees.at(&function), environment_);
+  }
+
+ private:
+  const Plan& plan_;
+  Environment& environment_;
+};
+
+// A node that names no device runs where its largest input is. That is decided now rather than in
+// the plan, which therefore serves handles on any device. Constants are at home everywhere.
+DeviceId ChooseDevice(const Step& step, const std::vector<Tensor>& inputs) {
+  if (step.node->device) return *step.node->device;
+  const Tensor* largest = nullptr;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (step.inputs[i].constant != nullptr) continue;
+    if (largest == nullptr || inputs[i].bytes() > largest->bytes()) largest = &inputs[i];
+  }
+  return largest != nullptr ? largest->device() : 0;
+}
+
+}  // namespace
+
+void Execution::CheckFeed(int index, const Tensor& tensor, std::string_view role) const {
+  const Node& feed = *plan_.draft.feeds[index];
+  try {
+    feed.outputs[0].Check(tensor, role, feed.name);
+  } catch (const Error& error) {
+    throw error.AtNode(feed.name, feed.written_op->name);
+  }
+}
+
+void Execution::Feed(int index, Tensor tensor, Environment& environment) {
+  if (const auto device = plan_.draft.feeds[index]->device; device && *device != tensor.device()) {
+    tensor = environment.devices[*device].Receive(std::move(tensor), environment.account);
+  }
+  Write(plan_.feeds[index], tensor);
+}
+
+void Execution::RunStep(const Step& step, Environment& environment) {
+  const Node& node = *step.node;
+  environment.cancellation.Check();
+  const auto start = environment.trace ? Trace::Clock::now() : Trace::Clock::time_point();
+  try {
+    for (const Source source : step.inputs) Read(source, operands_.inputs);
+    Worker& worker = MoveInputsToWorker(step, environment);
+    Services services(plan_, environment);
+    worker.Compute(node, operands_, {environment.account, environment.cancellation, services});
+    if (environment.trace) environment.trace->Add(node.name, node.op->name, worker.name(), start);
+  } catch (const std::exception&) {
+    throw Error::Current().AtNode(node.name, node.written_op->name);
+  }
+  for (size_t i = 0; i < step.outputs.size(); ++i) Write(step.outputs[i], operands_.outputs[i]);
+  operands_.outputs.clear();
+  ++environment.nodes_executed;
+}
+
+Tensor Execution::Fetch(int index) {
+  std::vector<Tensor> value;
+  Read(plan_.fetches[index], value);
+  return std::move(value[0]);
+}
+
+void Execution::Run(std::vector<Tensor>& values, std::string_view role, Environment& environment) {
+  for (int i = 0; i < std::ssize(values); ++i) {
+    CheckFeed(i, values[i], role);
+    Feed(i, std::move(values[i]), environment);
+  }
+  values.clear();
+  for (const Step& step : plan_.steps) RunStep(step, environment);
+  for (const Source fetch : plan_.fetches) Read(fetch, values);
+}
+
+void Execution::Read(Source source, std::vector<Tensor>& values) {
+  if (source.constant != nullptr) return values.push_back(*source.constant);
+  Slot& slot = slots_[source.slot];
+  if (--slot.reads_left > 0) return values.push_back(slot.tensor);
+  values.push_back(std::move(slot.tensor));
+}
+
+void Execution::Write(Destination destination, Tensor& tensor) {
+  if (destination.reads == 0) return;
+  slots_[destination.slot].tensor = std::move(tensor);
+  slots_[destination.slot].reads_left = destination.reads;
+}
+
+Worker& Execution::MoveInputsToWorker(const Step& step, Environment& environment) {
+  if (environment.devices.size() == 1) return environment.devices[0];
+  const DeviceId device = ChooseDevice(step, operands_.inputs);
+  Worker& worker = environment.devices[device];
+  for (Tensor& input : operands_.inputs) {
+    if (input.device() != device) input = worker.Receive(std::move(input), environment.account);
+  }
+  return worker;
+}
+
+}  // namespace graphd::runtime

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/device/device_set.h"
+#include "runtime/exec/trace.h"
+#include "runtime/plan/plan.h"
+
+namespace graphd::runtime {
+
+// What one call lends to the steps that it runs.
+struct Environment {
+  const DeviceSet& devices;
+  SessionState& session;
+  const Account& account;
+  Cancellation& cancellation;
+  Trace* trace = nullptr;
+  int64_t nodes_executed = 0;
+};
+
+// One run of a plan. All of its state is here and none on a stack, so it can rest between any two
+// steps without a thread. For one thread at a time; after a step fails it is of no further use.
+class Execution {
+ public:
+  explicit Execution(const Plan& plan) : plan_(plan), slots_(plan.num_slots) {}
+
+  // Fails unless the tensor fits feed `index`. `role` is what the error calls it.
+  void CheckFeed(int index, const Tensor& tensor, std::string_view role) const;
+  // The tensor has passed CheckFeed.
+  void Feed(int index, Tensor tensor, Environment& environment);
+  // Each step runs once, after those that make its inputs.
+  void RunStep(const Step& step, Environment& environment);
+  // Each fetch is taken once, after the step that makes it.
+  Tensor Fetch(int index);
+
+  // The whole of it: replaces the feeds in `values` with the fetches. May be called again.
+  void Run(std::vector<Tensor>& values, std::string_view role, Environment& environment);
+
+ private:
+  struct Slot {
+    Tensor tensor;
+    int reads_left = 0;
+  };
+
+  void Read(Source source, std::vector<Tensor>& values);
+  void Write(Destination destination, Tensor& tensor);
+  Worker& MoveInputsToWorker(const Step& step, Environment& environment);
+
+  const Plan& plan_;
+  std::vector<Slot> slots_;
+  Operands operands_;
+};
+
+}  // namespace graphd::runtime

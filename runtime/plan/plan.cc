@@ -1,0 +1,70 @@
+#include "runtime/plan/plan.h"
+
+#include <algorithm>
+
+#include "runtime/plan/fusions.h"
+#include "runtime/plan/layout.h"
+#include "runtime/plan/lower.h"
+#include "runtime/plan/reach.h"
+
+namespace graphd::runtime {
+namespace {
+
+using FunctionPlans = decltype(Plan::callees);
+
+void RequireFeeds(const Draft& draft) {
+  std::vector<const Node*> unfed;
+  for (size_t id = draft.feeds.size(); id < draft.nodes.size(); ++id) {
+    if (draft.nodes[id]->Is("Placeholder")) unfed.push_back(draft.nodes[id].get());
+  }
+  if (unfed.empty()) return;
+  const TensorType& type = unfed[0]->outputs[0];
+  throw Error(kMissingFeed, fmt::format("the run needs a {} tensor of shape {} here; feed {}",
+                                        type.dtype, type.shape, QuotedNames(unfed)))
+      .AtNode(unfed[0]->name, "Placeholder");
+}
+
+// `planned` holds every function so far, so that one with many callers is planned once.
+std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
+                                    FunctionPlans& planned) {
+  auto plan = std::make_shared<Plan>();
+  plan->draft = Lower(cut, options);
+  RequireFeeds(plan->draft);
+  for (const Fusion& fusion : Fusions()) {
+    if (options.passes.On(fusion.name)) {
+      Rewriter::Apply(plan->draft, options.workspace, fusion.fuse);
+    }
+  }
+  LayOut(*plan, options);
+
+  PlanOptions whole = options;
+  whole.partial = false;
+  for (const Step& step : plan->steps) {
+    plan->stateful |= step.node->stateful;
+    for (const Function* callee : step.node->Callees()) {
+      if (!planned.contains(callee))
+        planned.emplace(callee, PlanCut(CutOf(*callee), whole, planned));
+      plan->callees.emplace(callee, planned.at(callee));
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> MakePlan(const Cut& cut, const PlanOptions& options) {
+  FunctionPlans planned;
+  return PlanCut(cut, options, planned);
+}
+
+std::string QuotedNames(const std::vector<const Node*>& nodes) {
+  constexpr size_t kMostNames = 16;
+  std::string text;
+  for (size_t i = 0; i < std::min(nodes.size(), kMostNames); ++i) {
+    text += fmt::format("{}'{}'", i > 0 ? ", " : "", nodes[i]->name);
+  }
+  if (nodes.size() > kMostNames) text += fmt::format(" and {} more", nodes.size() - kMostNames);
+  return text;
+}
+
+}  // namespace graphd::runtime

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "runtime/plan/draft.h"
+#include "runtime/plan/options.h"
+
+namespace graphd::runtime {
+
+// Where a running plan finds a value.
+struct Source {
+  const Tensor* constant = nullptr;
+  int slot = 0;  // Unless it is a constant.
+};
+
+// Where it puts one.
+struct Destination {
+  int slot = 0;
+  // The last of these reads empties the slot, and may then overwrite the tensor.
+  int reads = 0;
+};
+
+struct Step {
+  const Node* node = nullptr;
+  absl::InlinedVector<Source, 2> inputs;
+  absl::InlinedVector<Destination, 1> outputs;
+};
+
+// All that is needed to run one cut of a graph, with no name left to look up. A plan never changes
+// and holds no state of a session, so any number of runs may use it at once.
+struct Plan {
+  Draft draft;
+  std::vector<Step> steps;  // In order, for the nodes that are neither fed nor constant.
+  std::vector<Destination> feeds;
+  std::vector<Source> fetches;
+  int num_slots = 0;
+  // Constants that a kernel needs in another layout than the graph has them in.
+  std::deque<Tensor> dense_constants;
+  // The plans of the functions that If and While call.
+  absl::flat_hash_map<const Function*, std::shared_ptr<const Plan>> callees;
+  bool stateful = false;
+};
+
+// Fails, naming them, if the cut needs placeholders that it does not feed.
+std::shared_ptr<const Plan> MakePlan(const Cut& cut, const PlanOptions& options);
+
+// "'a', 'b'", for errors.
+std::string QuotedNames(const std::vector<const Node*>& nodes);
+
+}  // namespace graphd::runtime

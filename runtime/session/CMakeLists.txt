@@ -1,0 +1,1 @@
+graphd_folder(graphd_session USES graphd_exec absl::cleanup)

@@ -1,0 +1,58 @@
+#include "runtime/session/handle_exchange.h"
+
+#include "runtime/kernels/copy.h"
+
+namespace graphd::runtime {
+
+std::vector<Tensor> HandleExchange::Begin() {
+  reservations_.resize(request_.fetches.size());
+  for (size_t i = 0; i < reservations_.size(); ++i) {
+    const Fetch& fetch = request_.fetches[i];
+    if (fetch.keep) reservations_[i].emplace(handles_.Reserve(fetch.handle));
+  }
+  std::vector<Tensor> values;
+  values.reserve(request_.feeds.size());
+  for (Feed& feed : request_.feeds) {
+    try {
+      values.push_back(feed.value ? std::move(feed.value) : handles_.Find(feed.handle));
+    } catch (const Error& error) {
+      throw error.Within(fmt::format("feed '{}'", feed.tensor));
+    }
+  }
+  return values;
+}
+
+void HandleExchange::ApplyReleases() {
+  for (const std::string& handle : request_.releases) handles_.Release(handle);
+  request_.releases.clear();
+}
+
+std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepState& state,
+                                            const kernels::Workspace& workspace) {
+  std::vector<Fetched> results(values.size());
+  int64_t room = request_.reply_bytes;
+  for (size_t i = 0; i < values.size(); ++i) {
+    Tensor& value = results[i].value = kernels::Dense(values[i], workspace);
+    if (!reservations_[i]) {
+      if (const int64_t bytes = request_.bytes_in_reply(value); bytes <= room) {
+        room -= bytes;
+        continue;
+      }
+      reservations_[i].emplace(handles_.Reserve(request_.fetches[i].handle));
+    }
+    value = kernels::Compact(value, workspace);
+    results[i].handle = reservations_[i]->handle();
+  }
+
+  // Nothing can fail from here on.
+  for (size_t i = 0; i < results.size(); ++i) {
+    state.CommitCarriedBy(results[i].value);
+    if (reservations_[i]) std::move(*reservations_[i]).Commit(results[i].value);
+  }
+  for (const Feed& feed : request_.feeds) {
+    if (feed.consume) handles_.Release(feed.handle);
+  }
+  return results;
+}
+
+}  // namespace graphd::runtime

@@ -1,0 +1,94 @@
+#include "runtime/session/handle_store.h"
+
+#include <algorithm>
+
+namespace graphd::runtime {
+namespace {
+
+constexpr size_t kMaxHandles = 1 << 24;
+constexpr size_t kAbandonedNamesRemembered = 4096;
+
+}  // namespace
+
+HandleStore::Reservation::~Reservation() {
+  if (store_ != nullptr) store_->Abandon(name_);
+}
+
+void HandleStore::Reservation::Commit(Tensor tensor) && {
+  HandleStore& store = *std::exchange(store_, nullptr);
+  const std::lock_guard lock(store.mutex_);
+  const auto entry = store.tensors_.find(name_);
+  if (entry == store.tensors_.end()) return;
+  ++store.totals_.handles;
+  store.totals_.bytes += tensor.bytes();
+  entry->second = std::move(tensor);
+}
+
+HandleStore::Reservation HandleStore::Reserve(std::string_view handle) {
+  const std::lock_guard lock(mutex_);
+  Require(tensors_.size() < kMaxHandles, kLimitExceeded, "a session has at most {} handles",
+          kMaxHandles);
+  const Name name = handle.empty() ? namer_.NewDaemonName() : namer_.ParseChosen(handle, "handle");
+  Require(used_.Insert(name), kNameTaken, "handle '{}' has been used or released already", handle);
+  tensors_.try_emplace(name);
+  return {*this, name};
+}
+
+Tensor HandleStore::Find(std::string_view handle) const {
+  const std::optional<Name> name = namer_.Parse(handle);
+  Require(name.has_value(), kUnknownHandle, "'{}' is not a handle of this session", handle);
+  const std::lock_guard lock(mutex_);
+  if (const auto entry = tensors_.find(*name); entry != tensors_.end()) {
+    Require(static_cast<bool>(entry->second), kHandleNotMade,
+            "handle '{}' is not made yet: the call that makes it has not finished", handle);
+    return entry->second;
+  }
+  Require(used_.Contains(*name), kUnknownHandle, "there has never been a handle '{}'", handle);
+  Require(std::ranges::count(recently_abandoned_, *name) == 0, kHandleNotMade,
+          "handle '{}' was never made: its call failed, or did not fetch it", handle);
+  Fail(kHandleReleased, "handle '{}' has been released", handle);
+}
+
+void HandleStore::Release(std::string_view handle) {
+  const std::optional<Name> name = namer_.Parse(handle);
+  if (!name) return;
+  Tensor released;  // Freed after the lock is.
+  const std::lock_guard lock(mutex_);
+  const auto entry = tensors_.find(*name);
+  if (entry == tensors_.end()) {
+    if (name->client != 0) used_.Insert(*name);
+    return;
+  }
+  released = std::move(entry->second);
+  tensors_.erase(entry);
+  if (!released) return;
+  --totals_.handles;
+  totals_.bytes -= released.bytes();
+}
+
+HandleStore::Totals HandleStore::totals() const {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+std::vector<std::pair<std::string, Tensor>> HandleStore::List(std::string_view after,
+                                                              size_t count) const {
+  const std::optional<Name> start = after.empty() ? Name{} : namer_.Parse(after);
+  Require(start.has_value(), kBadRequest, "'{}' is not a handle of this session", after);
+  std::vector<std::pair<std::string, Tensor>> handles;
+  const std::lock_guard lock(mutex_);
+  for (auto entry = tensors_.upper_bound(*start); entry != tensors_.end() && handles.size() < count;
+       ++entry) {
+    if (entry->second) handles.emplace_back(namer_.Format(entry->first), entry->second);
+  }
+  return handles;
+}
+
+void HandleStore::Abandon(Name name) {
+  const std::lock_guard lock(mutex_);
+  tensors_.erase(name);
+  recently_abandoned_.push_back(name);
+  if (recently_abandoned_.size() > kAbandonedNamesRemembered) recently_abandoned_.pop_front();
+}
+
+}  // namespace graphd::runtime

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "runtime/core/tensor.h"
+#include "runtime/session/names.h"
+
+namespace graphd::runtime {
+
+// The tensors that a session keeps for its clients. A handle is reserved, then made or abandoned,
+// then released; its name never comes back. Safe across threads.
+class HandleStore {
+ public:
+  // A name set aside for a tensor that is still to come. Dropping it abandons the name.
+  class Reservation {
+   public:
+    Reservation(Reservation&& other) noexcept
+        : store_(std::exchange(other.store_, nullptr)), name_(other.name_) {}
+    ~Reservation();
+
+    std::string handle() const { return store_->namer_.Format(name_); }
+    // Makes the handle, unless it has been released meanwhile. `tensor` is dense.
+    void Commit(Tensor tensor) &&;
+
+   private:
+    friend HandleStore;
+    Reservation(HandleStore& store, Name name) : store_(&store), name_(name) {}
+
+    HandleStore* store_;
+    Name name_;
+  };
+
+  struct Totals {
+    int64_t handles = 0;
+    int64_t bytes = 0;
+  };
+
+  explicit HandleStore(Namer& namer) : namer_(namer) {}
+
+  // An empty `handle` leaves naming to the daemon. Fails with kNameTaken.
+  Reservation Reserve(std::string_view handle);
+  // Fails, saying why, if the handle is not alive.
+  Tensor Find(std::string_view handle) const;
+  // Does nothing to a dead handle, and keeps one that is not made yet from ever being made.
+  void Release(std::string_view handle);
+
+  Totals totals() const;
+  // At most `count` live handles, in order, that come after `after`; from the first if it is empty.
+  std::vector<std::pair<std::string, Tensor>> List(std::string_view after, size_t count) const;
+
+ private:
+  void Abandon(Name name);
+
+  Namer& namer_;
+  mutable std::mutex mutex_;
+  std::map<Name, Tensor> tensors_;  // A reserved name has no tensor yet.
+  Totals totals_;
+  UsedNames used_;
+  std::deque<Name> recently_abandoned_;
+};
+
+}  // namespace graphd::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "runtime/exec/partial_execution.h"
+#include "runtime/graph/graph.h"
+#include "runtime/session/request.h"
+#include "runtime/session/step_state.h"
+
+namespace graphd::runtime {
+
+// An open partial run: what was declared for it, and how far it has come.
+class PartialRun {
+ public:
+  PartialRun(const Graph& graph, const Cut& cut, std::shared_ptr<const Plan> plan, StepState state);
+
+  // Steps take turns. Held for all of the calls below.
+  std::unique_lock<std::timed_mutex> Lock(Cancellation& cancellation);
+
+  // Checks a step against the setup and the earlier steps, and changes nothing.
+  PartialExecution::Turn Prepare(const StepRequest& request, std::vector<Tensor> feeds) const;
+  // Once every fetch is taken, this also runs the targets that no step asked for.
+  std::vector<Tensor> Run(PartialExecution::Turn turn, Environment& environment);
+
+  // Whether a step has left nothing to feed or fetch, or a node has failed.
+  bool over() const { return over_; }
+  StepState& state() { return state_; }
+
+ private:
+  // The feeds, the fetches or the targets of the setup. A target is output 0 of its node.
+  class Declared {
+   public:
+    Declared(const Endpoints& endpoints, std::string_view role, std::string_view used_as);
+    // Fails unless each of `names` was declared, is unused and comes once.
+    std::vector<int> Positions(
+        const std::vector<std::pair<std::string_view, Endpoint>>& names) const;
+    void Use(int position);
+    bool used(int position) const { return used_[position]; }
+    bool all_used() const { return unused_ == 0; }
+    int size() const { return static_cast<int>(used_.size()); }
+
+   private:
+    absl::flat_hash_map<Endpoint, int> positions_;
+    std::vector<bool> used_;
+    size_t unused_;
+    std::string_view role_;
+    std::string_view used_as_;
+  };
+
+  const Graph& graph_;
+  std::timed_mutex mutex_;
+  Declared feeds_;
+  Declared fetches_;
+  Declared targets_;
+  StepState state_;
+  PartialExecution execution_;
+  bool over_ = false;
+};
+
+}  // namespace graphd::runtime

@@ -1,0 +1,120 @@
+#include "runtime/session/session.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "runtime/session/handle_exchange.h"
+
+namespace graphd::runtime {
+namespace {
+
+Signature SignatureOf(const StepRequest& request) {
+  Signature signature{.targets = request.targets};
+  for (const Feed& feed : request.feeds) signature.feeds.push_back(feed.tensor);
+  for (const Fetch& fetch : request.fetches) signature.fetches.push_back(fetch.tensor);
+  return signature;
+}
+
+// Names go with their lengths, so that no two signatures have one key.
+std::string KeyOf(const Signature& signature, bool partial) {
+  std::string key = partial ? "p" : "w";
+  for (const auto* names : {&signature.feeds, &signature.fetches, &signature.targets}) {
+    for (const std::string& name : *names)
+      key.append(std::to_string(name.size()) + ':').append(name);
+    key += '/';
+  }
+  return key;
+}
+
+}  // namespace
+
+Session::Session(DeviceSet& devices, const Account& daemon_account, Passes passes)
+    : devices_(devices),
+      account_(std::make_shared<MemoryAccount>(daemon_account)),
+      passes_(std::move(passes)) {}
+
+int64_t Session::Extend(Extension extension, Cancellation& cancellation) {
+  return graph_.Extend(std::move(extension), Workspace(cancellation));
+}
+
+std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellation, Trace* trace) {
+  HandleExchange exchange(handles_, request);
+  std::vector<Tensor> feeds = exchange.Begin();
+  const std::shared_ptr<const Plan> plan = PlanFor(SignatureOf(request), false, cancellation);
+  // A stateful node may yet look up a handle that this request releases.
+  if (!plan->stateful) exchange.ApplyReleases();
+
+  StepState state(handles_, variables_, account_);
+  std::vector<Tensor> fetches = Execute(state, cancellation, trace, [&](Environment& environment) {
+    Execution(*plan).Run(feeds, "feed", environment);
+    return std::move(feeds);
+  });
+  return exchange.Finish(std::move(fetches), state, Workspace(cancellation));
+}
+
+std::string Session::SetUpPartialRun(std::string_view id, const Signature& signature,
+                                     Cancellation& cancellation) {
+  return partial_runs_.Add(id,
+                           std::make_shared<PartialRun>(graph_, Resolve(signature),
+                                                        PlanFor(signature, true, cancellation),
+                                                        StepState(handles_, variables_, account_)));
+}
+
+PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest request,
+                                          Cancellation& cancellation, Trace* trace) {
+  HandleExchange exchange(handles_, request);
+  const std::shared_ptr<PartialRun> run = partial_runs_.Find(id);
+  const auto lock = run->Lock(cancellation);
+  if (run->over()) FailPartialRunOver(id);
+  PartialExecution::Turn turn = run->Prepare(request, exchange.Begin());
+
+  const absl::Cleanup remove_if_over = [&] {
+    if (run->over()) partial_runs_.Remove(id);
+  };
+  std::vector<Tensor> fetches =
+      Execute(run->state(), cancellation, trace,
+              [&](Environment& environment) { return run->Run(std::move(turn), environment); });
+  return {exchange.Finish(std::move(fetches), run->state(), Workspace(cancellation)), run->over()};
+}
+
+SessionStats Session::stats() const {
+  return {.graph = graph_.size(),
+          .handles = handles_.totals(),
+          .plans = plans_.counts(),
+          .memory_bytes = account_->used(),
+          .variables = variables_.size(),
+          .partial_runs = partial_runs_.size(),
+          .steps = steps_,
+          .nodes_executed = nodes_executed_};
+}
+
+Cut Session::Resolve(const Signature& signature) const {
+  Cut cut;
+  for (const std::string& name : signature.feeds) cut.feeds.push_back(graph_.FindTensor(name));
+  for (const std::string& name : signature.fetches) {
+    const Endpoint fetch = cut.fetches.emplace_back(graph_.FindTensor(name));
+    Require(fetch.type().dtype != DType::kResource, kTypeMismatch,
+            "'{}' is a resource, which cannot be fetched; fetch a ReadVariableOp of it", name);
+  }
+  for (const std::string& name : signature.targets) cut.targets.push_back(&graph_.FindNode(name));
+  return cut;
+}
+
+std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool partial,
+                                             Cancellation& cancellation) {
+  return plans_.Find(KeyOf(signature, partial), [&] {
+    return MakePlan(Resolve(signature),
+                    {passes_, graph_.constants(), Workspace(cancellation), partial});
+  });
+}
+
+std::vector<Tensor> Session::Execute(StepState& state, Cancellation& cancellation, Trace* trace,
+                                     absl::FunctionRef<std::vector<Tensor>(Environment&)> run) {
+  Environment environment{devices_, state, account_, cancellation, trace};
+  const absl::Cleanup count = [&] {
+    ++steps_;
+    nodes_executed_ += environment.nodes_executed;
+  };
+  return run(environment);
+}
+
+}  // namespace graphd::runtime

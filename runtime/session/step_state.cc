@@ -1,0 +1,35 @@
+#include "runtime/session/step_state.h"
+
+#include "runtime/kernels/copy.h"
+
+namespace graphd::runtime {
+
+void StepState::CommitCarriedBy(const Tensor& fetched) {
+  if (kept_.empty() || fetched.dtype() != DType::kString) return;
+  for (const std::string_view string : fetched.values<std::string_view>()) {
+    const auto entry = kept_.find(string);
+    if (entry == kept_.end()) continue;
+    std::move(entry->second.reservation).Commit(std::move(entry->second.tensor));
+    kept_.erase(entry);
+  }
+}
+
+std::string StepState::KeepTensor(Tensor tensor) {
+  Kept kept{handles_.Reserve(""), kernels::Compact(tensor, workspace_)};
+  std::string handle = kept.reservation.handle();
+  kept_.emplace(handle, std::move(kept));
+  return handle;
+}
+
+Tensor StepState::FindTensor(std::string_view handle) {
+  const auto entry = kept_.find(handle);
+  return entry != kept_.end() ? entry->second.tensor : handles_.Find(handle);
+}
+
+void StepState::DeleteTensor(std::string_view handle) {
+  FindTensor(handle);
+  handles_.Release(handle);
+  if (const auto entry = kept_.find(handle); entry != kept_.end()) kept_.erase(entry);
+}
+
+}  // namespace graphd::runtime
