@@ -9,6 +9,8 @@ include(deploy/cmake/settings.cmake)
 include(deploy/cmake/folders.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(proto)
+add_subdirectory(server)
 
 if(GRAPHD_BUILD_TESTS)
   enable_testing()

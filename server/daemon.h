@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime/session/master.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace graphd::server {
+
+struct DaemonOptions {
+  std::string listen = "127.0.0.1:7470";
+  // Allows an address that other machines can reach.
+  bool insecure = false;
+  runtime::Master::Options master;
+};
+
+// Serves graphd.v1.Master, health and reflection for as long as it lives.
+class Daemon {
+ public:
+  // Fails on an address that is not allowed or not free.
+  explicit Daemon(const DaemonOptions& options);
+  // Gives calls a moment to finish, and cancels the rest.
+  ~Daemon();
+
+  const std::string& address() const { return address_; }
+
+ private:
+  runtime::Master master_;
+  std::unique_ptr<grpc::Service> service_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+};
+
+}  // namespace graphd::server

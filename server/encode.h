@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "graphd/v1/master.pb.h"
+#include "proto/wire/tensor_codec.h"
+#include "runtime/session/session.h"
+
+// Answers, from the runtime's terms to their messages.
+namespace graphd::server {
+
+void Encode(const runtime::TensorType& type, v1::TensorType& message);
+void Encode(std::string handle, const Tensor& tensor, const runtime::DeviceSet& devices,
+            v1::Handle& message);
+void Encode(runtime::Fetched fetched, wire::Form form, const runtime::DeviceSet& devices,
+            v1::Result& message);
+void Encode(const runtime::Trace& trace, v1::Trace& message);
+void Encode(const runtime::SessionStats& stats, v1::SessionStats& message);
+void Encode(const runtime::Node& node, const runtime::DeviceSet& devices,
+            v1::DescribeSessionResponse::NodeInfo& message);
+void Encode(const runtime::OpDef& op, v1::ListOpsResponse::Op& message);
+
+}  // namespace graphd::server

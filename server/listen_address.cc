@@ -1,0 +1,71 @@
+#include "server/listen_address.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "runtime/core/error.h"
+
+namespace graphd::server {
+namespace {
+
+bool IsLoopback(const addrinfo& info) {
+  if (info.ai_family == AF_INET6) {
+    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(info.ai_addr)->sin6_addr);
+  }
+  const uint32_t address = reinterpret_cast<const sockaddr_in*>(info.ai_addr)->sin_addr.s_addr;
+  return ntohl(address) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+}  // namespace
+
+ListenAddress::ListenAddress(std::string text) : text_(std::move(text)) {
+  if (absl::string_view path = text_; absl::ConsumePrefix(&path, "unix:")) {
+    socket_path_ = std::string(absl::StripPrefix(path, "//"));
+    Require(!socket_path_.empty() && socket_path_.size() < sizeof(sockaddr_un::sun_path),
+            kBadRequest, "a socket's path has 1 to {} bytes, got '{}'",
+            sizeof(sockaddr_un::sun_path) - 1, socket_path_);
+    return;
+  }
+  const size_t colon = text_.rfind(':');
+  uint32_t port = 0;
+  Require(colon != std::string::npos && colon > 0 &&
+              absl::SimpleAtoi(text_.substr(colon + 1), &port) && port <= UINT16_MAX,
+          kBadRequest, "an address is HOST:PORT or unix:PATH, got '{}'", text_);
+  host_ = text_.substr(0, colon);
+}
+
+bool ListenAddress::IsLocal() const {
+  if (!socket_path_.empty()) return true;
+  const std::string host(absl::StripSuffix(absl::StripPrefix(host_, "["), "]"));
+  addrinfo* found = nullptr;
+  const int status = getaddrinfo(host.c_str(), nullptr, nullptr, &found);
+  Require(status == 0, kBadRequest, "cannot resolve '{}': {}", host, gai_strerror(status));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  for (const addrinfo* info = found; info != nullptr; info = info->ai_next) {
+    if (!IsLoopback(*info)) return false;
+  }
+  return true;
+}
+
+void ListenAddress::RequireFreeSocketFile() const {
+  if (socket_path_.empty()) return;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socket_path_.copy(address.sun_path, sizeof address.sun_path - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM, 0);
+  const bool answered = connect(probe, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
+  close(probe);
+  Require(!answered, kNameTaken, "cannot listen on {}: it is in use", text_);
+}
+
+std::string ListenAddress::WithPort(int port) const {
+  return socket_path_.empty() ? fmt::format("{}:{}", host_, port) : text_;
+}
+
+}  // namespace graphd::server

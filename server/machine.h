@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+// What this process may use of the machine: all of it, or less where a cgroup says so.
+namespace graphd::server {
+
+int64_t AvailableMemory();
+int AvailableCores();
+
+// Has malloc keep the memory of a run's tensors for the next run, rather than fault it in again.
+void KeepFreedMemory();
+// Gives what is kept back to the system.
+void ReturnFreedMemory();
+
+}  // namespace graphd::server

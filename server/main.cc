@@ -1,0 +1,95 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include "server/daemon.h"
+#include "server/machine.h"
+
+namespace graphd::server {
+namespace {
+
+struct Flags {
+  DaemonOptions daemon;
+  std::string log_level = "info";
+  bool exit_with_stdin = false;
+};
+
+void Declare(CLI::App& app, Flags& flags) {
+  runtime::Master::Options& master = flags.daemon.master;
+  master.threads = AvailableCores();
+  master.memory_limit = AvailableMemory() / 5 * 4;
+  app.option_defaults()->always_capture_default();
+  app.add_option("--listen", flags.daemon.listen,
+                 "HOST:PORT or unix:PATH; port 0 picks a free one");
+  app.add_flag("--insecure", flags.daemon.insecure,
+               "Allow an address beyond loopback, although nothing is encrypted or checked");
+  app.add_option("--devices", master.devices, "The workers, as cpu:COUNT");
+  app.add_option("--threads", master.threads, "The most threads that one kernel uses")
+      ->check(CLI::Range(1, 4096));
+  app.add_option(
+         "--memory-limit", master.memory_limit,
+         "The most tensor bytes in all sessions, such as 2GiB; 80% of the memory by default")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true));
+  app.add_option("--log-level", flags.log_level, "The least severe messages to log")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
+  app.add_flag("--exit-with-stdin", flags.exit_with_stdin,
+               "Stop when standard input ends, as a client's private daemon does");
+  app.set_version_flag("--version", "graphd " GRAPHD_VERSION);
+}
+
+void StopWhenStdinEnds() {
+  std::thread([] {
+    for (char byte = 0; read(STDIN_FILENO, &byte, 1) > 0;) {
+    }
+    kill(getpid(), SIGTERM);
+  }).detach();
+}
+
+void Serve(Flags flags) {
+  // Blocked before any thread starts, so that they all come to sigwait.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  KeepFreedMemory();
+  flags.daemon.master.on_session_end = [](std::string_view label, bool expired) {
+    spdlog::info("session {} {}", label, expired ? "expired" : "closed");
+    ReturnFreedMemory();
+  };
+  const Daemon daemon(flags.daemon);
+  // The one line on standard output, for whoever started the daemon to wait for.
+  fmt::print("graphd is listening on {}\n", daemon.address());
+  std::fflush(stdout);
+  if (flags.exit_with_stdin) StopWhenStdinEnds();
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  spdlog::info("stopping");
+}
+
+}  // namespace
+}  // namespace graphd::server
+
+int main(int argc, char** argv) {
+  CLI::App app("Runs tensor graphs for remote clients, and keeps the results.", "graphd");
+  graphd::server::Flags flags;
+  graphd::server::Declare(app, flags);
+  CLI11_PARSE(app, argc, argv);
+
+  spdlog::set_default_logger(spdlog::stderr_color_mt("graphd"));
+  spdlog::set_level(spdlog::level::from_str(flags.log_level));
+  try {
+    graphd::server::Serve(flags);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "graphd: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "graphd/v1/master.pb.h"
+#include "server/call.h"
+
+// What each streaming RPC does. These know messages but not gRPC, and fail by throwing.
+namespace graphd::server {
+
+// Each returns false once its direction of the stream has ended.
+template <class Message>
+using Reader = absl::FunctionRef<bool(Message&)>;
+template <class Message>
+using Writer = absl::FunctionRef<bool(const Message&)>;
+
+// call_stream.cc
+void ServeCalls(runtime::Master& master, const Caller& caller, Reader<v1::StreamRequest> read,
+                Writer<v1::StreamResponse> write);
+
+// transfers.cc
+void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::UploadRequest> read,
+                 v1::UploadResponse& response);
+void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
+                   Writer<v1::DownloadResponse> write);
+
+// model_import.cc
+void ServeImport(runtime::Master& master, const Caller& caller, Reader<v1::ImportModelRequest> read,
+                 Writer<v1::ImportModelResponse> write);
+
+}  // namespace graphd::server

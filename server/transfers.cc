@@ -1,0 +1,55 @@
+#include "proto/wire/chunks.h"
+#include "server/encode.h"
+#include "server/streams.h"
+
+namespace graphd::server {
+
+// A transfer uses its session only chunk by chunk, so a stalled client keeps nothing else alive.
+
+void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::UploadRequest> read,
+                 v1::UploadResponse& response) {
+  v1::UploadRequest request;
+  Require(read(request) && request.has_header(), kBadRequest, "an upload starts with a header");
+  const v1::UploadRequest::Header header = request.header();
+  const DeviceId device = master.devices().Find(header.device()).value_or(0);
+  wire::ChunkAssembler assembler(wire::Decode(header.dtype()), wire::Decode(header.shape()),
+                                 header.string_bytes(),
+                                 master.Find(header.session_id())->account());
+  assembler.Append(request.data());
+  while (read(request)) {
+    Require(!request.has_header(), kBadRequest, "an upload has only one header");
+    master.Find(header.session_id());
+    assembler.Append(request.data());
+  }
+  Require(!caller.gone(), kCancelled, "the upload was cancelled");
+
+  const runtime::Master::Use session = master.Find(header.session_id());
+  Tensor tensor =
+      master.devices()[device].Receive(std::move(assembler).Finish(), session->account());
+  auto reservation = session->handles().Reserve(header.handle());
+  Encode(reservation.handle(), tensor, master.devices(), *response.mutable_handle());
+  std::move(reservation).Commit(std::move(tensor));
+}
+
+void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
+                   Writer<v1::DownloadResponse> write) {
+  v1::DownloadResponse response;
+  Tensor flat;
+  {
+    const runtime::Master::Use session = master.Find(request.session_id());
+    const Tensor tensor = session->handles().Find(request.handle());
+    flat = wire::Flatten(tensor, session->account());
+    Encode(request.handle(), tensor, master.devices(), *response.mutable_handle());
+    response.set_total_bytes(flat.bytes());
+    if (request.release()) session->handles().Release(request.handle());
+  }
+  wire::ForEachChunk(wire::BytesOf(flat), [&](std::string_view chunk) {
+    master.Find(request.session_id());
+    response.mutable_data()->assign(chunk);
+    const bool written = write(response);
+    response.Clear();
+    return written;
+  });
+}
+
+}  // namespace graphd::server

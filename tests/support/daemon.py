@@ -1,0 +1,32 @@
+"""Starts real daemons on loopback."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("GRAPHD_BUILD", ROOT / "build")) / "bin"
+
+
+class Daemon:
+    """A graphd process on a free TCP port. Leaving the block checks that it ends cleanly."""
+
+    def __init__(self, *flags):
+        self.process = subprocess.Popen(
+            [BIN / "graphd", "--listen=127.0.0.1:0", "--log-level=warning", "--exit-with-stdin"]
+            + list(flags),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.address = self.process.stdout.readline().split()[-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        try:
+            self.process.communicate(timeout=30)
+        finally:
+            self.process.kill()
+        assert self.process.returncode == 0
