@@ -19,9 +19,11 @@ void Handle(Master& master, const Caller&, const v1::DescribeSessionRequest& req
           request.first_node());
   response.set_label(std::string(session->label()));
   Encode(session->stats(), *response.mutable_stats());
+  std::vector<const runtime::Node*> nodes =
+      session->graph().Nodes(request.first_node(), std::min(request.node_count(), kMaxNodesListed));
+  for (const auto& name : request.node_names()) nodes.push_back(&session->graph().FindNode(name));
   size_t bytes = 0;
-  for (const runtime::Node* node : session->graph().Nodes(
-           request.first_node(), std::min(request.node_count(), kMaxNodesListed))) {
+  for (const runtime::Node* node : nodes) {
     auto& info = *response.add_nodes();
     Encode(*node, master.devices(), info);
     if ((bytes += info.ByteSizeLong()) > kMaxNodeListBytes) break;

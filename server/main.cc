@@ -1,5 +1,6 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -59,6 +60,7 @@ void Serve(Flags flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
+  umask(S_IRWXG | S_IRWXO);  // A socket file is for its owner alone.
   KeepFreedMemory();
   flags.daemon.master.on_session_end = [](std::string_view label, bool expired) {
     spdlog::info("session {} {}", label, expired ? "expired" : "closed");

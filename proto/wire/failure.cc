@@ -12,17 +12,17 @@ constexpr size_t kMaxNodeBytes = 1024;
 constexpr size_t kMaxMessageBytes = 4096;
 
 // Keeps both ends: a message starts with the place and ends with the cause.
-std::string Shorten(std::string text, size_t limit) {
-  if (text.size() > limit) text.replace(limit / 2, text.size() - limit + 3, "...");
-  return text;
-}
-
-std::string Fit(std::string_view text, size_t limit) {
-  // gRPC spends three bytes on each that is not plain ASCII, and so does escaping, or four.
-  const auto is_costly = [](char byte) { return byte < ' ' || byte > '~' || byte == '%'; };
-  const size_t cost = text.size() + 3 * std::ranges::count_if(text, is_costly);
-  if (cost <= limit) return AsUtf8(std::string(text));
-  return Shorten(absl::CHexEscape(Shorten(std::string(text), limit)), limit);
+std::string Fit(std::string_view given, size_t limit) {
+  std::string text = AsUtf8(std::string(given));
+  // gRPC spends three bytes on each that is not plain ASCII.
+  if (std::ranges::any_of(text, [](char c) { return c < ' ' || c > '~' || c == '%'; })) limit /= 3;
+  if (text.size() <= limit) return text;
+  const auto character_at = [&](size_t position) {
+    while ((text[position] & 0xC0) == 0x80) --position;
+    return position;
+  };
+  return text.substr(0, character_at(limit / 2)) + "..." +
+         text.substr(character_at(text.size() - limit / 2));
 }
 
 }  // namespace

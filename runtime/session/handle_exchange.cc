@@ -8,7 +8,7 @@ std::vector<Tensor> HandleExchange::Begin() {
   reservations_.resize(request_.fetches.size());
   for (size_t i = 0; i < reservations_.size(); ++i) {
     const Fetch& fetch = request_.fetches[i];
-    if (fetch.keep) reservations_[i].emplace(handles_.Reserve(fetch.handle));
+    if (fetch.keep || !fetch.handle.empty()) reservations_[i].emplace(handles_.Reserve(fetch.handle));
   }
   std::vector<Tensor> values;
   values.reserve(request_.feeds.size());
@@ -33,12 +33,13 @@ std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepStat
   int64_t room = request_.reply_bytes;
   for (size_t i = 0; i < values.size(); ++i) {
     Tensor& value = results[i].value = kernels::Dense(values[i], workspace);
-    if (!reservations_[i]) {
+    if (!request_.fetches[i].keep) {
       if (const int64_t bytes = request_.bytes_in_reply(value); bytes <= room) {
         room -= bytes;
+        reservations_[i].reset();
         continue;
       }
-      reservations_[i].emplace(handles_.Reserve(request_.fetches[i].handle));
+      if (!reservations_[i]) reservations_[i].emplace(handles_.Reserve(""));
     }
     value = kernels::Compact(value, workspace);
     results[i].handle = reservations_[i]->handle();

@@ -126,7 +126,7 @@ def test_a_name_is_never_used_twice(session):
             session.run(keep(one, name))
 
 
-@pytest.mark.parametrize("name", ["", "nonsense", "-", "x" * 100_000, "é" * 5000])
+@pytest.mark.parametrize("name", ["", "nonsense", "-", "x" * 100_000, "é" * 5000], ids=len)
 def test_unknown_handles_are_named_as_such(session, name):
     x = session.placeholder(i32)
     with fails("UNKNOWN_HANDLE", f"feed '{x}'"):
