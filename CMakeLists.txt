@@ -11,6 +11,7 @@ include(deploy/cmake/folders.cmake)
 add_subdirectory(runtime)
 add_subdirectory(proto)
 add_subdirectory(server)
+add_subdirectory(client)
 
 if(GRAPHD_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "client/cpp/caretaker.h"
+#include "client/cpp/connection.h"
+#include "client/cpp/graph_outbox.h"
+
+namespace graphd::client {
+
+// What a Session shares with its outputs, handles, partial runs and pipelines.
+// Safe across threads.
+class SessionCore : public std::enable_shared_from_this<SessionCore> {
+ public:
+  SessionCore(const std::string& target, const v1::CreateSessionRequest& request);
+
+  Connection& connection() { return connection_; }
+  Caretaker& caretaker() { return caretaker_; }
+  GraphOutbox& graph() { return graph_; }
+  const std::string& id() const { return info_.session_id(); }
+
+  template <class Request>
+  Request NewRequest() const {
+    Request request;
+    request.set_session_id(id());
+    return request;
+  }
+
+  // For a node, function or model: "PREFIX/Mul_3".
+  std::string NewGraphName(std::string_view stem);
+  std::string NewPartialRunName();
+  // The name counts as owned by this client until Disown.
+  std::string NewHandleName();
+  void Disown(const std::string& handle);
+
+  Output AddNode(std::string op, std::vector<Input> inputs, const Attrs& attrs = {},
+                 const NodeOptions& options = {});
+  // Has the daemon know all of these tensors.
+  void SendNodes(std::initializer_list<const std::vector<Output>*> lists, const Limits& limits);
+  // Fails if the tensor is of another session.
+  void RequireOwn(const Output& tensor) const;
+
+  // Ends the session if this client owns it or `for_all` is set, and otherwise leaves it.
+  void Close(bool for_all);
+
+ private:
+  void EncodeAttr(const AttrValue& value, v1::Attr& attr, std::vector<Handle>& uploads);
+
+  Connection connection_;
+  const v1::CreateSessionResponse info_;
+  const bool owner_;
+  Caretaker caretaker_;
+  GraphOutbox graph_;
+  std::atomic<int64_t> graph_names_ = 0;
+  std::atomic<int64_t> partial_run_names_ = 0;
+  std::once_flag stopped_;
+
+  std::mutex mutex_;
+  int64_t handle_names_ = 0;
+  absl::flat_hash_set<std::string> owned_handles_;  // Not needed by the session's owner.
+};
+
+}  // namespace graphd::client

@@ -1,0 +1,66 @@
+#include "client/cpp/step.h"
+
+#include "client/cpp/handle_state.h"
+#include "client/cpp/transfer.h"
+#include "proto/wire/tensor_codec.h"
+
+namespace graphd::client {
+
+Step::Step(SessionCore& session, const Request& request)
+    : session_(session.shared_from_this()), limits_(Limits::Within(request.timeout, request.stop)) {
+  std::vector<Output> fed;
+  for (const Feed& feed : request.feeds) fed.push_back(feed.tensor);
+  session.SendNodes({&fed, &request.fetch, &request.keep, &request.targets}, limits_);
+}
+
+Results Step::Decode(const google::protobuf::RepeatedPtrField<v1::Result>& results,
+                     const v1::Trace& trace) {
+  Require(results.size() == std::ssize(spare_) + std::ssize(kept_), kInternal,
+          "the reply does not have one result for each fetch");
+  Results decoded;
+  auto result = results.begin();
+  for (const Handle& spare : spare_) {
+    decoded.values.push_back(result->has_value()
+                                 ? wire::Decode(result->value())
+                                 : Download(*session_, spare.name(), true, limits_));
+    spare.Disown();
+    ++result;
+  }
+  for (const Handle& kept : kept_) kept.state().Made((result++)->handle());
+  decoded.handles = kept_;
+  for (const v1::Trace::Event& event : trace.events()) {
+    decoded.trace.push_back({event.node(), event.op(), event.device(),
+                             std::chrono::nanoseconds(event.start_ns()),
+                             std::chrono::nanoseconds(event.duration_ns())});
+  }
+  return decoded;
+}
+
+void Step::EncodeFeed(const Feed& feed, v1::Feed& message) {
+  message.set_tensor(feed.tensor.name());
+  if (const auto* value = std::get_if<Tensor>(&feed.value)) {
+    if (const int64_t bytes = MessageBytes(*value); inline_bytes_ + bytes <= kMaxInlineBytes) {
+      inline_bytes_ += bytes;
+      return wire::Encode(*value, *message.mutable_value());
+    }
+    uploaded_.push_back(fed_.emplace_back(Upload(*session_, *value, {}, limits_)).name());
+  } else {
+    fed_.push_back(std::get<Handle>(feed.value));
+  }
+  message.set_handle(fed_.back().name());
+}
+
+void Step::EncodeFetch(const Output& tensor, bool keep, v1::Fetch& message) {
+  message.set_tensor(tensor.name());
+  message.set_keep(keep);
+  message.set_handle((keep ? kept_ : spare_).emplace_back(HandleState::New(*session_)).name());
+}
+
+void Step::BeforeCall(google::protobuf::RepeatedPtrField<std::string>& releases) {
+  for (const Handle& handle : fed_) handle.state().AwaitMaker();
+  // Released by the very call that feeds it, an upload can be overwritten with the result.
+  for (std::string& handle : uploaded_) releases.Add(std::move(handle));
+  for (std::string& handle : session_->caretaker().TakeReleases()) releases.Add(std::move(handle));
+}
+
+}  // namespace graphd::client

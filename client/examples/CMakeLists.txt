@@ -1,0 +1,2 @@
+add_executable(conjugate_gradients conjugate_gradients.cc)
+target_link_libraries(conjugate_gradients PRIVATE graphd::client)
