@@ -67,7 +67,7 @@ Value ExpandDims(Value value, int64_t axis) {
 }
 
 Value Transpose(Value value, const std::vector<int64_t>& permutation) {
-  if (value.shape().has_rank() && permutation == Sequence(0, value.shape().rank())) return value;
+  if (value.shape().has_rank() && permutation == Iota(0, value.shape().rank())) return value;
   return value.builder().Op("Transpose", {value, value.builder().Ints(permutation)});
 }
 
@@ -75,7 +75,7 @@ Value SwapWithLastAxis(Value value, int64_t axis) {
   if (axis == -1) return value;
   const int rank = RankOf(value);
   const int position = NormalizeAxis(axis, rank);
-  std::vector<int64_t> permutation = Sequence(0, rank);
+  std::vector<int64_t> permutation = Iota(0, rank);
   std::swap(permutation[position], permutation.back());
   return Transpose(value, permutation);
 }
@@ -85,7 +85,7 @@ Value MergeAxes(Value value, const std::vector<int64_t>& ends) {
   std::vector<Value> dims;
   int64_t begin = 0;
   for (const int64_t end : ends) {
-    dims.push_back(builder.Op("Prod", {DimsOf(value, Sequence(begin, end)), builder.Int(0)}));
+    dims.push_back(builder.Op("Prod", {DimsOf(value, Iota(begin, end)), builder.Int(0)}));
     begin = end;
   }
   return builder.Op("Reshape", {value, builder.Op("Pack", dims)});
@@ -118,7 +118,7 @@ Value Overwrite(Value vector, Value positions, Value values) {
   return builder.Op("TensorScatterUpdate", {vector, tuples, builder.Cast(values, vector.dtype())});
 }
 
-std::vector<int64_t> Sequence(int64_t begin, int64_t end) {
+std::vector<int64_t> Iota(int64_t begin, int64_t end) {
   std::vector<int64_t> numbers(std::max<int64_t>(end - begin, 0));
   std::iota(numbers.begin(), numbers.end(), begin);
   return numbers;

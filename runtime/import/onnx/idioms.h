@@ -42,6 +42,6 @@ Value PerAxis(Value tensor, int64_t fill);
 // `vector` with `values` at `positions`, which may be negative.
 Value Overwrite(Value vector, Value positions, Value values);
 // The numbers from `begin` up to `end`.
-std::vector<int64_t> Sequence(int64_t begin, int64_t end);
+std::vector<int64_t> Iota(int64_t begin, int64_t end);
 
 }  // namespace graphd::runtime::onnx_import

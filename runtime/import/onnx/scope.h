@@ -44,6 +44,9 @@ class Scope {
   // Nothing for an operand that was left out. Fails on a name that is not defined.
   std::optional<Value> Find(std::string_view name);
 
+  void DefineSequence(std::string_view name, TensorSequence sequence);
+  const TensorSequence& FindSequence(std::string_view name) const;
+
   // Returns the graph's outputs. Its inputs must be defined already.
   Values Translate(const onnx::GraphProto& graph);
 
@@ -66,6 +69,7 @@ class Scope {
   Scope* const outer_ = nullptr;
   const Capture capture_;
   absl::flat_hash_map<std::string_view, std::optional<Value>> values_;
+  absl::flat_hash_map<std::string_view, TensorSequence> sequences_;
   std::string node_name_;
 };
 

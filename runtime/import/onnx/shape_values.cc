@@ -71,7 +71,7 @@ class Tracer {
   std::optional<Elements> TracePick(const Node& node) {
     const std::optional<Elements> source = Trace(node.inputs[0]);
     if (!source) return std::nullopt;
-    const std::vector<int64_t> positions = Sequence(0, std::ssize(*source));
+    const std::vector<int64_t> positions = Iota(0, std::ssize(*source));
     NodeList scratch;
     Node probe{.op = node.op, .attrs = node.attrs, .inputs = node.inputs};
     probe.inputs[0] = ListBuilder(scratch, workspace_)

@@ -72,7 +72,7 @@ Term SumAllBut(const Term& term, const Labels& kept) {
 Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
   const Value ordered = Transpose(term.value, AxesOf(term, batch + rows + columns));
   if (rows.size() == 1 && columns.size() == 1) return ordered;
-  std::vector<int64_t> ends = Sequence(1, std::ssize(batch) + 1);
+  std::vector<int64_t> ends = Iota(1, std::ssize(batch) + 1);
   ends.insert(ends.end(), {std::ssize(batch) + std::ssize(rows), std::ssize(term.labels)});
   return MergeAxes(ordered, ends);
 }
@@ -90,10 +90,9 @@ Term Contract(Term a, Term b, const Labels& kept) {
   Value product = builder.Op(
       "BatchMatMulV2", {AsMatrices(a, batch, rows, inner), AsMatrices(b, batch, inner, columns)});
   if (rows.size() != 1 || columns.size() != 1) {
-    const Value shape =
-        builder.Op("ConcatV2", {DimsOf(product, Sequence(0, std::ssize(batch))),
-                                DimsOf(a.value, AxesOf(a, rows)),
-                                DimsOf(b.value, AxesOf(b, columns)), builder.Int(0)});
+    const Value shape = builder.Op(
+        "ConcatV2", {DimsOf(product, Iota(0, std::ssize(batch))), DimsOf(a.value, AxesOf(a, rows)),
+                     DimsOf(b.value, AxesOf(b, columns)), builder.Int(0)});
     product = builder.Op("Reshape", {product, shape});
   }
   return {product, batch + rows + columns};

@@ -30,7 +30,7 @@ struct Normalization {
         epsilon(node.Float("epsilon", 1e-5F)),
         stash_type(ElementType(node.Int("stash_type", 1))) {
     const int64_t axis = node.Int("axis", -1);
-    axes = Sequence(axis == -1 ? -1 : NormalizeAxis(axis, RankOf(x)) - RankOf(x), 0);
+    axes = Iota(axis == -1 ? -1 : NormalizeAxis(axis, RankOf(x)) - RankOf(x), 0);
   }
 
   // `x`, in the type in which its statistics are taken.

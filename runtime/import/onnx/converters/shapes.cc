@@ -84,7 +84,7 @@ Values ConvertTranspose(OnnxNode& node) {
   const Value data = node.input(0);
   if (const auto permutation = node.Constant("perm"))
     return {node.Op("Transpose", {data, *permutation})};
-  const std::vector<int64_t> axes = Sequence(0, RankOf(data));
+  const std::vector<int64_t> axes = Iota(0, RankOf(data));
   return {Transpose(data, {axes.rbegin(), axes.rend()})};
 }
 

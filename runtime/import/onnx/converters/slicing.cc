@@ -24,22 +24,24 @@ Value ClampStarts(Value data, Value starts, Value steps) {
   return data.builder().Op("Maximum", {starts, -ShapeOf(data)});
 }
 
-Values Slice(OnnxNode& node) {
-  const Value data = node.input(0);
-  const std::optional<Value> given_axes = node.optional_input(3);
-  const Value axes =
-      given_axes ? *given_axes : node.builder().Ints(Sequence(0, LengthOf(node.input(1))));
-  const auto for_all_axes = [&](int input, int64_t fallback) {
+Value SliceAxes(Value data, Value axes, Value starts, Value ends, std::optional<Value> steps = {}) {
+  const auto for_all_axes = [&](std::optional<Value> given, int64_t fallback) {
     const Value fallbacks = PerAxis(data, fallback);
-    return node.optional_input(input) ? Overwrite(fallbacks, axes, node.input(input)) : fallbacks;
+    return given ? Overwrite(fallbacks, axes, *given) : fallbacks;
   };
-  Require(node.optional_input(1) && node.optional_input(2), kBadFile, "starts or ends are missing");
-  const Value steps = for_all_axes(4, 1);
-  const Value starts = ClampStarts(data, for_all_axes(1, 0), steps);
-  const Value ends = for_all_axes(2, std::numeric_limits<int64_t>::max());
+  const Value strides = for_all_axes(steps, 1);
   const int64_t whole = WholeAxesMask(data, axes);
-  return {node.Op("StridedSlice", {data, starts, ends, steps},
-                  {{"begin_mask", whole}, {"end_mask", whole}})};
+  return data.builder().Op("StridedSlice",
+                           {data, ClampStarts(data, for_all_axes(starts, 0), strides),
+                            for_all_axes(ends, std::numeric_limits<int64_t>::max()), strides},
+                           {{"begin_mask", whole}, {"end_mask", whole}});
+}
+
+Values Slice(OnnxNode& node) {
+  const Value starts = node.input(1);
+  std::optional<Value> axes = node.optional_input(3);
+  if (!axes) axes = node.builder().Ints(Iota(0, LengthOf(starts)));
+  return {SliceAxes(node.input(0), *axes, starts, node.input(2), node.optional_input(4))};
 }
 
 // Since opset 18 the last of the equal parts may be shorter.
@@ -65,6 +67,29 @@ Values Split(OnnxNode& node) {
   if (!sizes) return builder.MultiOp("Split", {builder.Int(axis), data}, {{"num_split", count}});
   return builder.MultiOp("SplitV", {data, *sizes, builder.Int(axis)}, {{"num_split", count}});
 }
+
+// The parts are cut as SequenceAt asks for them, so their number need not be static.
+Values SplitToSequence(OnnxNode& node) {
+  Builder& builder = node.builder();
+  const Value data = node.input(0);
+  const int64_t axis = node.Int("axis", 0);
+  const std::optional<Value> split = node.optional_input(1);
+  const bool keep_axis = node.Flag("keepdims", true) || split;
+  const Value zero = builder.Int(0);
+  const Value sizes = split ? builder.Cast(*split, DType::kInt64) : builder.Int(1);
+  const Value starts = RankOf(sizes) == 0 ? node.Op("Range", {zero, DimOf(data, axis), sizes})
+                                          : node.Op("Cumsum", {sizes, zero}, {{"exclusive", true}});
+  node.DefineSequence([=, &builder, ends = starts + sizes](Value position) {
+    const Value index = ExpandDims(WrapNegative(position, DimOf(starts, 0)), 0);
+    const Value part =
+        SliceAxes(data, builder.Ints({axis}), builder.Op("GatherV2", {starts, index, zero}),
+                  builder.Op("GatherV2", {ends, index, zero}));
+    return keep_axis ? part : Squeeze(part, {axis});
+  });
+  return {};
+}
+
+Values SequenceAt(OnnxNode& node) { return {node.sequence(0)(AsScalar(node.input(1)))}; }
 
 Values Concat(OnnxNode& node) {
   Values inputs = node.inputs();
@@ -99,7 +124,9 @@ Values Pad(OnnxNode& node) {
 
 std::vector<Converter> SlicingConverters() {
   return {
-      {"Concat", Concat}, {"Pad", Pad}, {"Slice", Slice}, {"Split", Split}, {"Tile", Tile},
+      {"Concat", Concat}, {"Pad", Pad},     {"SequenceAt", SequenceAt},
+      {"Slice", Slice},   {"Split", Split}, {"SplitToSequence", SplitToSequence},
+      {"Tile", Tile},
   };
 }
 
