@@ -7,11 +7,6 @@
 namespace graphd::runtime::onnx_import {
 namespace {
 
-bool IsKnownNonNegative(Value indices) {
-  const std::optional<std::vector<int64_t>> known = KnownInts(indices);
-  return known && std::ranges::all_of(*known, [](int64_t index) { return index >= 0; });
-}
-
 Value PickDims(Value value, Value axes) {
   Builder& builder = value.builder();
   return FoldStaticDims(builder.Op("GatherV2", {ShapeOf(value), axes, builder.Int(0)}));
@@ -23,6 +18,11 @@ std::optional<std::vector<int64_t>> KnownInts(Value value) {
   if (value.constant() == nullptr) return std::nullopt;
   const Dims ints = value.constant()->ToInts();
   return std::vector<int64_t>(ints.begin(), ints.end());
+}
+
+bool IsKnownNonNegative(Value indices) {
+  const std::optional<std::vector<int64_t>> known = KnownInts(indices);
+  return known && std::ranges::all_of(*known, [](int64_t index) { return index >= 0; });
 }
 
 int RankOf(Value value) {
@@ -116,6 +116,11 @@ Value Overwrite(Value vector, Value positions, Value values) {
   Builder& builder = vector.builder();
   const Value tuples = ExpandDims(WrapNegative(positions, DimOf(vector, 0)), 1);
   return builder.Op("TensorScatterUpdate", {vector, tuples, builder.Cast(values, vector.dtype())});
+}
+
+Value Positions(Value count) {
+  Builder& builder = count.builder();
+  return builder.Op("Range", {builder.Int(0), count, builder.Int(1)});
 }
 
 std::vector<int64_t> Iota(int64_t begin, int64_t end) {

@@ -10,6 +10,7 @@ namespace graphd::runtime::onnx_import {
 
 // The elements of an int32 or int64 value, if it is a constant.
 std::optional<std::vector<int64_t>> KnownInts(Value value);
+bool IsKnownNonNegative(Value indices);
 
 // These fail with kUnsupported where the model leaves the answer open.
 int RankOf(Value value);
@@ -41,6 +42,8 @@ Value WrapNegative(Value indices, Value extent);
 Value PerAxis(Value tensor, int64_t fill);
 // `vector` with `values` at `positions`, which may be negative.
 Value Overwrite(Value vector, Value positions, Value values);
+// The numbers from 0 up to `count`.
+Value Positions(Value count);
 // The numbers from `begin` up to `end`.
 std::vector<int64_t> Iota(int64_t begin, int64_t end);
 

@@ -30,7 +30,7 @@ Value HardSigmoid(OnnxNode& node, Value x) {
 Value HardSwish(OnnxNode&, Value x) { return x * Ramp(x, 1.0 / 6, 0.5); }
 
 Value LeakyRelu(OnnxNode& node, Value x) {
-  return WhereNegative(x, x * node.Float("alpha", 0.01F));
+  return node.Op("LeakyRelu", {x}, {{"alpha", node.Float("alpha", 0.01F)}});
 }
 
 Value Mish(OnnxNode& node, Value x) { return x * node.Op("Tanh", {node.Op("Softplus", {x})}); }

@@ -67,8 +67,12 @@ Values Pow(OnnxNode& node) {
 // Where the bounds cross, the upper one wins; in ClipByValue the lower one would.
 Values Clip(OnnxNode& node) {
   Value x = node.input(0);
-  if (const auto low = node.optional_input(1)) x = node.Op("Maximum", {x, AsScalar(*low)});
-  if (const auto high = node.optional_input(2)) x = node.Op("Minimum", {x, AsScalar(*high)});
+  for (const auto& [index, op] : {std::pair(1, "Maximum"), std::pair(2, "Minimum")}) {
+    if (const std::optional<Value> bound = node.optional_input(index)) {
+      // At opset 11 PyTorch gives integers bounds of type float.
+      x = node.Op(op, {x, node.builder().Cast(AsScalar(*bound), x.dtype())});
+    }
+  }
   return {x};
 }
 
@@ -101,6 +105,9 @@ std::vector<Converter> ElementwiseConverters() {
       {"Abs", Unary("Abs")},
       {"Add", Binary("AddV2")},
       {"And", Binary("LogicalAnd")},
+      {"BitwiseAnd", Binary("BitwiseAnd")},
+      {"BitwiseOr", Binary("BitwiseOr")},
+      {"BitwiseXor", Binary("BitwiseXor")},
       {"Cast", [](OnnxNode& node) { return CastTo(node, ElementType(node.Int("to"))); }},
       {"CastLike", [](OnnxNode& node) { return CastTo(node, node.input(1).dtype()); }},
       {"Ceil", Unary("Ceil")},
@@ -110,6 +117,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Equal", Binary("Equal")},
       {"Erf", Unary("Erf")},
       {"Exp", Unary("Exp")},
+      {"Expm1", Unary("Expm1")},
       {"Floor", Unary("Floor")},
       {"Greater", Binary("Greater")},
       {"GreaterOrEqual", Binary("GreaterEqual")},
@@ -118,6 +126,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Less", Binary("Less")},
       {"LessOrEqual", Binary("LessEqual")},
       {"Log", Unary("Log")},
+      {"Log1p", Unary("Log1p")},
       {"Max", Variadic("Maximum")},
       {"Mean", Mean},
       {"Min", Variadic("Minimum")},
@@ -137,6 +146,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Sqrt", Unary("Sqrt")},
       {"Sub", Binary("Sub")},
       {"Sum", Variadic("AddV2")},
+      {"Tan", Unary("Tan")},
       {"Tanh", Unary("Tanh")},
       {"Where", Same("SelectV2", 3)},
       {"Xor", Binary("NotEqual")},

@@ -25,11 +25,6 @@ Value WrapNegativeTuples(Value data, Value tuples) {
   return WrapNegative(tuples, builder.Op("Slice", {ShapeOf(data), builder.Ints({0}), length}));
 }
 
-Value Positions(Value count) {
-  Builder& builder = count.builder();
-  return builder.Op("Range", {builder.Int(0), count, builder.Int(1)});
-}
-
 // Starts each tuple with its own position along the first `batch_dims` axes.
 Value WithBatchPositions(Value tuples, int64_t batch_dims) {
   if (batch_dims == 0) return tuples;

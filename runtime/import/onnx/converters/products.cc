@@ -27,8 +27,8 @@ Value Scale(Value x, double factor) {
 
 Values Gemm(OnnxNode& node) {
   const Value a = node.input(0);
-  Require(!a.shape().has_rank() || a.shape().rank() == 2, kUnsupported,
-          "input A must be a matrix, got shape {}", a.shape());
+  Require(node.opset() < 29 || RankOf(a) == 2, kUnsupported,
+          "input A is supported only as a matrix, got shape {}", a.shape());
   const Value product =
       node.Op("MatMul", {a, node.input(1)},
               {{"transpose_a", node.Flag("transA")}, {"transpose_b", node.Flag("transB")}});

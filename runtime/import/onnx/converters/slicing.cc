@@ -39,9 +39,8 @@ Value SliceAxes(Value data, Value axes, Value starts, Value ends, std::optional<
 
 Values Slice(OnnxNode& node) {
   const Value starts = node.input(1);
-  std::optional<Value> axes = node.optional_input(3);
-  if (!axes) axes = node.builder().Ints(Iota(0, LengthOf(starts)));
-  return {SliceAxes(node.input(0), *axes, starts, node.input(2), node.optional_input(4))};
+  const Value axes = node.optional_input(3).value_or(Positions(DimOf(starts, 0)));
+  return {SliceAxes(node.input(0), axes, starts, node.input(2), node.optional_input(4))};
 }
 
 // Since opset 18 the last of the equal parts may be shorter.
@@ -101,23 +100,25 @@ Values Concat(OnnxNode& node) {
 
 Values Tile(OnnxNode& node) { return {node.Op("Tile", {node.input(0), node.input(1)})}; }
 
+// A negative pad cuts elements off.
 Values Pad(OnnxNode& node) {
   node.Choice("mode", {"constant"});
   Builder& builder = node.builder();
   const Value data = node.input(0);
-  if (const auto known = KnownInts(node.input(1))) {
-    Require(std::ranges::none_of(*known, [](int64_t pad) { return pad < 0; }), kUnsupported,
-            "negative pads are not supported");
-  }
-  Values sides =
-      builder.MultiOp("Split", {builder.Int(0), node.input(1)}, {{"num_split", int64_t{2}}});
+  const Value zero = builder.Int(0);
+  const Value pads = node.Op("Reshape", {node.input(1), builder.Ints({2, -1})});
+  Values sides = {node.Op("GatherV2", {pads, zero, zero}),
+                  node.Op("GatherV2", {pads, builder.Int(1), zero})};
   if (const std::optional<Value> axes = node.optional_input(3)) {
     for (Value& side : sides) side = Overwrite(PerAxis(data, 0), *axes, side);
   }
-  const Value paddings = node.Op("Pack", sides, {{"axis", int64_t{1}}});
+  const Value growth = node.Op("Maximum", {node.Op("Pack", sides, {{"axis", int64_t{1}}}), zero});
   const std::optional<Value> fill = node.optional_input(2);
-  return {fill ? node.Op("PadV2", {data, paddings, AsScalar(*fill)})
-               : node.Op("Pad", {data, paddings})};
+  const Value grown =
+      fill ? node.Op("PadV2", {data, growth, AsScalar(*fill)}) : node.Op("Pad", {data, growth});
+  if (IsKnownNonNegative(node.input(1))) return {grown};
+  return {node.Op("Slice", {grown, node.Op("Maximum", {-sides[0], zero}),
+                            ShapeOf(data) + sides[0] + sides[1]})};
 }
 
 }  // namespace
