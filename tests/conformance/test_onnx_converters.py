@@ -1,0 +1,243 @@
+"""Each converter against ONNX Runtime, in every opset where its op differs."""
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from tests.support.onnx_models import (
+    check_model,
+    make_model,
+)
+
+RANDOM = np.random.default_rng(7)
+INT_MAX, INT_MIN = np.iinfo(np.int64).max, np.iinfo(np.int64).min
+
+
+def floats(*shape, dtype=np.float32):
+    return np.asarray(RANDOM.normal(size=shape), dtype)
+
+
+def integers(low, high, *shape, dtype=np.int64):
+    return np.asarray(RANDOM.integers(low, high, shape), dtype)
+
+
+def bools(*shape):
+    return integers(0, 2, *shape, dtype=bool)
+
+
+def case(op, *inputs, opset=18, outputs=1, **attributes):
+    """Arrays are data. Lists and numbers are parameters, which models usually hold as constants."""
+    return pytest.param(op, inputs, opset, outputs, attributes, id=f"{op}-{opset}")
+
+
+X = floats(2, 3, 4)
+POSITIVE = np.abs(X) + 0.1
+SIGNED = integers(-9, 9, 3, 4)
+DIVISORS = np.array([2, -2, 3, -5])
+SPECIAL = np.float32([0, -0.0, 1, np.inf, -np.inf, np.nan])
+TIES = integers(0, 3, 3, 4, 5).astype(np.float32)
+FILL = numpy_helper.from_array(np.int32([7]))
+
+UNARY = "Abs Ceil Cos Erf Exp Floor Identity Neg Reciprocal Relu Round Sigmoid Sign Sin Tan Tanh"
+ACTIVATIONS = "Elu HardSigmoid HardSwish LeakyRelu Mish Softplus Softsign"
+BINARY = "Add Sub Mul Div Max Min Equal Less LessOrEqual Greater GreaterOrEqual"
+REDUCTIONS = "L1 L2 LogSum Max Mean Min Prod Sum SumSquare"
+
+ELEMENTWISE = [
+    *(case(op, X * 3) for op in f"{UNARY} {ACTIVATIONS}".split()),
+    *(case(op, POSITIVE) for op in ["Log", "Sqrt"]),
+    *(case(op, X, floats(3, 1)) for op in BINARY.split()),
+    *(case(op, SIGNED, DIVISORS) for op in BINARY.split()),
+    *(case(op, bools(3, 4), bools(4)) for op in ["And", "Or", "Xor", "Equal"]),
+    *(case(op, X, floats(4), floats(3, 1)) for op in ["Max", "Min", "Sum", "Mean"]),
+    *(case(f"Bitwise{name}", SIGNED, DIVISORS) for name in ["And", "Or", "Xor"]),
+    case("Sum", X),
+    case("Not", bools(5)),
+    case("Mod", SIGNED, DIVISORS),
+    case("Mod", SIGNED, DIVISORS, fmod=1),
+    case("Mod", X, floats(4), fmod=1),
+    case("Pow", POSITIVE, floats(4), opset=11),
+    case("Pow", X, 3),
+    case("Pow", np.float32([-1]), 2**24 + 1),
+    case("Pow", np.abs(SIGNED), np.float32(0.5)),
+    case("Pow", SIGNED.astype(np.int32), 3),
+    case("Clip", X, np.float32(-0.5), np.float32(0.5), opset=11),
+    case("Clip", X, None, np.float32(0.5)),
+    case("Clip", SIGNED, 3, -3),
+    case("IsNaN", SPECIAL),
+    *(case("IsInf", SPECIAL, detect_negative=n, detect_positive=p) for n, p in np.ndindex(2, 2)),
+    case("Where", bools(3, 1), X, floats(4)),
+    case("Cast", X * 5, to=TensorProto.INT64),
+    case("Cast", SPECIAL, to=TensorProto.BOOL),
+    case("Cast", X, to=TensorProto.FLOAT16, saturate=1, opset=19),
+    case("CastLike", SIGNED, floats(1)),
+    case("Elu", X, alpha=0.3),
+    case("HardSigmoid", X, alpha=0.7, beta=0.1),
+    case("LeakyRelu", X, alpha=2.0),
+    case("PRelu", X, floats(3, 1)),
+    case("Gelu", X, opset=20),
+    case("Gelu", X, opset=20, approximate="tanh"),
+    case("Swish", X, opset=24, alpha=0.5),
+    case("Dropout", X, opset=11, ratio=0.5),
+    case("Dropout", X, np.float32(0.5), outputs=2),
+]
+
+NORMALIZATIONS = [
+    *(
+        case(op, X, opset=opset, **axis)
+        for op in ["Softmax", "LogSoftmax"]
+        for opset in [11, 13]
+        for axis in [{}, {"axis": 0}, {"axis": -2}, {"axis": 2}]
+    ),
+    case("LayerNormalization", X, floats(4), floats(4), opset=17, epsilon=0.1),
+    case("LayerNormalization", X, floats(4), axis=2),
+    case("LayerNormalization", X, floats(3, 4), floats(3, 4), axis=1),
+    case("LayerNormalization", X, floats(4), floats(4), outputs=3),
+    case("RMSNormalization", X, floats(4), opset=23),
+    case("LpNormalization", np.float32([[3, 4], [0, 0]])),
+    case("LpNormalization", X, p=1, axis=1),
+]
+
+REDUCING = [
+    *(
+        each
+        for op in (f"Reduce{name}" for name in REDUCTIONS.split())
+        for each in [
+            case(op, POSITIVE, opset=11, axes=[0, -1]),
+            case(op, POSITIVE, opset=13, keepdims=0),
+            case(op, POSITIVE, [-2], keepdims=0),
+            case(op, POSITIVE, []),
+        ]
+    ),
+    case("ReduceSum", X, [1], opset=13),
+    case("ReduceSum", X, [], opset=13, noop_with_empty_axes=1),
+    case("ReduceMean", X, noop_with_empty_axes=1),
+    case("ReduceSum", floats(2, 0), [1]),
+    case("ReduceL2", SIGNED, [1]),
+    case("ReduceMax", bools(4, 2), [1], opset=20),
+    case("ReduceMin", bools(4, 2), [1], opset=20),
+    *(case(op, TIES, opset=11) for op in ["ArgMax", "ArgMin"]),
+    *(case(op, TIES, axis=-2, keepdims=0, select_last_index=1) for op in ["ArgMax", "ArgMin"]),
+    case("CumSum", SIGNED, 1, opset=11),
+    case("CumSum", X, np.int32(-2), exclusive=1, reverse=1),
+    case("TopK", TIES, [2], opset=11, outputs=2),
+    case("TopK", TIES, [3], axis=1, largest=0, outputs=2),
+    case("TopK", np.int64([0, INT_MIN, 5, INT_MAX]), [2], largest=0, outputs=2),
+]
+
+PRODUCTS = [
+    *(
+        case("MatMul", floats(*a), floats(*b))
+        for a, b in [
+            ((2, 3, 4), (4, 5)),
+            ((2, 1, 3, 4), (5, 4, 2)),
+            ((4,), (2, 4, 3)),
+            ((2, 3, 4), (4,)),
+            ((4,), (4,)),
+        ]
+    ),
+    case("MatMul", SIGNED, SIGNED.T),
+    case("Gemm", floats(3, 4), floats(4, 5), opset=11),
+    case("Gemm", floats(3, 4), floats(5, 4), floats(5), transB=1),
+    case("Gemm", floats(4, 3), floats(4, 5), floats(3, 1), transA=1, alpha=0.5, beta=-2.0),
+    case("Einsum", floats(2, 3, 4, 5), floats(4, 5, 6), equation="bfnd,ndh->bfh", opset=12),
+    case("Einsum", floats(2, 3, 4, 5), floats(4, 6, 5), equation="bhld, lrd -> bhlr"),
+    case("Einsum", floats(5, 2, 3, 4), floats(1, 2, 4, 6), equation="...ij,...jk->...ik"),
+    case("Einsum", floats(2, 3), floats(3, 4), floats(4), equation="ij,jk,k"),
+    case("Einsum", floats(3), floats(4), equation="b,a"),
+    case("Einsum", X, equation="ijk->ki"),
+]
+
+SHAPES = [
+    case("Shape", X, opset=11),
+    case("Shape", X, start=-2),
+    case("Shape", X, start=-9, end=-1),
+    case("Shape", X, start=2, end=1),
+    case("Size", X),
+    case("Reshape", X, [0, -1], opset=11),
+    case("Reshape", X, [-1, 0, 2]),
+    case("Reshape", floats(0, 3), [3, 0], allowzero=1),
+    case("Reshape", floats(1, 1), []),
+    *(case("Flatten", X, axis=axis) for axis in [0, 2, 3, -1]),
+    case("Flatten", floats(0, 3, 2)),
+    case("Squeeze", floats(1, 3, 1), opset=11, axes=[-1]),
+    case("Squeeze", floats(1, 3, 1, 1), [-1, 0], opset=13),
+    case("Squeeze", floats(1, 3, 1)),
+    case("Unsqueeze", X, opset=11, axes=[4, 0]),
+    case("Unsqueeze", X, [-1, 1, -3], opset=13),
+    case("Transpose", X),
+    case("Transpose", X, perm=[1, 2, 0]),
+    case("Expand", floats(3, 1), [2, 1, 4]),
+    case("Expand", X, [1]),
+    case("Expand", floats(), [2, 3]),
+    case("ConstantOfShape", [2, 3]),
+    case("ConstantOfShape", [], value=FILL),
+    case("Constant", value=FILL, opset=11),
+    case("Constant", value_int=3),
+    case("Constant", value_ints=[3, 4]),
+    case("Constant", value_float=0.5),
+    case("Constant", value_floats=[0.5, 2.0]),
+    *(case("Range", *bounds) for bounds in [(1, 8, 3), (8, 1, -3), (8, 1, 3), (1, 8, -3)]),
+    case("Range", np.float32(0), np.float32(1), np.float32(0.25)),
+]
+
+BLOCKS = [
+    case("Slice", X, [1, 1], [2, INT_MAX], opset=11),
+    case("Slice", X, [-100, 1], [-1, 100], [-1, 0]),
+    case("Slice", X, [INT_MAX], [INT_MIN], [1], [-2]),
+    case("Slice", X, [-100], [INT_MIN], [1], [-1]),
+    case("Slice", X, [3], [1], [2]),
+    case("Slice", X, np.int32([0, 0]), np.int32([2, 3]), None, np.int32([1, 2])),
+    case("Split", X, opset=11, axis=-1, split=[1, 3], outputs=2),
+    case("Split", X, opset=13, axis=1, outputs=3),
+    case("Split", X, [0, 4], opset=13, axis=2, outputs=2),
+    case("Split", floats(7, 2), num_outputs=3, outputs=3),
+    case("Concat", X, floats(2, 0, 4), floats(2, 1, 4), axis=-2),
+    case("Concat", X, axis=0),
+    case("Tile", X, [2, 1, 3]),
+    case("Pad", X, [0, 1, 2, 1, 0, 3], opset=11),
+    case("Pad", X, [0, -1, 2, 1, 0, -3]),
+    case("Pad", X, [1, 2], np.float32(5), [-2]),
+]
+
+INDEXING = [
+    case("Gather", X, -1, opset=11),
+    case("Gather", X, integers(-3, 3, 2, 5, dtype=np.int32), axis=-2),
+    case("Gather", X, [], axis=2),
+    case("GatherElements", X, integers(-4, 4, 2, 3, 7), axis=-1),
+    case("GatherElements", SIGNED, integers(-3, 3, 5, 2, dtype=np.int32), opset=11),
+    case("GatherElements", bools(60, 50, 40), integers(0, 50, 60, 7, 33), axis=1),
+    case("GatherND", X, integers(-2, 2, 5, 2), opset=11),
+    case("GatherND", X, integers(-3, 3, 2, 5, 1), batch_dims=1),
+    case("GatherND", X, integers(-4, 4, 2, 3, 1), batch_dims=2),
+    case("ScatterND", X, [[0, -1], [1, 0]], floats(2, 4), opset=11),
+    case("ScatterND", X, [[1], [-1]], floats(2, 3, 4), reduction="add"),
+    case("NonZero", TIES),
+    case("Trilu", X, opset=14),
+    case("Trilu", bools(4, 3), -1, upper=0),
+]
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "opset", "outputs", "attributes"),
+    ELEMENTWISE + NORMALIZATIONS + REDUCING + PRODUCTS + SHAPES + BLOCKS + INDEXING,
+)
+def test_converter(session, op, inputs, opset, outputs, attributes):
+    names = [f"in{i}" if value is not None else "" for i, value in enumerate(inputs)]
+    results = [f"out{i}" for i in range(outputs)]
+    node = helper.make_node(op, names, results, **attributes)
+    data, parameters = {}, {}
+    for name, value in zip(names, inputs, strict=True):
+        if isinstance(value, np.ndarray):
+            data[name] = value
+        elif value is not None:
+            parameters[name] = np.asarray(value, getattr(value, "dtype", np.int64))
+
+    check_model(session, make_model([node], data, results, parameters, opset=opset), data)
+    check_model(
+        session, make_model([node], data, results, parameters, opset=opset, symbolic=data), data
+    )
+    check_model(session, make_model([node], {}, results, data | parameters, opset=opset), {})
+    if parameters:
+        feeds = data | parameters
+        check_model(session, make_model([node], feeds, results, opset=opset, symbolic=data), feeds)
