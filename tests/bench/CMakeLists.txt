@@ -7,3 +7,6 @@ add_executable(gemm_bench gemm_bench.cc gemm_native.cc)
 target_link_libraries(gemm_bench PRIVATE graphd_kernels Eigen3::Eigen PkgConfig::OpenBLAS ${DNNL})
 set_source_files_properties(gemm_native.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-Wno-uninitialized")
+
+add_executable(minilm_bench minilm_bench.cc)
+target_link_libraries(minilm_bench PRIVATE graphd::client)
