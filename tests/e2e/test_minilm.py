@@ -1,0 +1,77 @@
+"""A pretrained encoder through graphctl and the C++ example, against ONNX Runtime."""
+
+import os
+import re
+import subprocess
+import sys
+from pydoc_data.topics import topics
+
+import numpy as np
+import pytest
+
+from tests.support import minilm
+from tests.support.daemon import BIN, ROOT
+from tests.support.onnx_models import run_in_onnx_runtime
+
+QUERIES = [
+    "How do I leave a loop early?",
+    "What happens when an error is not caught?",
+    "Which values count as false?",
+]
+
+
+@pytest.fixture(scope="module")
+def sentences():
+    """Prose from Python's language reference."""
+    names = ["break", "continue", "for", "while", "truth", "exceptions", "try", "raise", "naming"]
+    names += ["function", "class", "import", "assignment", "calls", "comparisons", "objects"]
+    text = " ".join(" ".join(topics[name] for name in names).split())
+    found = re.findall(r"(?<=\. )[A-Z][^.*=>]{30,160}\.", text)
+    return list(dict.fromkeys(found))[:300]
+
+
+def embed(texts):
+    feeds = minilm.tokenize(texts)
+    tokens = run_in_onnx_runtime(minilm.model_path(), feeds)[minilm.OUTPUT]
+    mask = feeds["attention_mask"][..., None]
+    mean = (tokens * mask).sum(axis=1) / mask.sum(axis=1)
+    return mean / np.linalg.norm(mean, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(("count", "repeats"), [(1, 1), (5, 1), (1, 20)])
+def test_graphctl_run(daemon, sentences, tmp_path, count, repeats):
+    feeds = minilm.tokenize([text * repeats for text in sentences[:count]])
+    command = [BIN / "graphctl", "run", minilm.model_path(), "--out", tmp_path / "out"]
+    for name, value in feeds.items():
+        np.save(tmp_path / name, value)
+        command += ["--feed", f"{name}={tmp_path / name}.npy"]
+    subprocess.run([*command, "--target", daemon.address], check=True)
+
+    actual = np.load(tmp_path / "out" / f"{minilm.OUTPUT}.npy")
+    expected = run_in_onnx_runtime(minilm.model_path(), feeds)[minilm.OUTPUT]
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=minilm.TOLERANCE, strict=True)
+
+
+def test_semantic_search(daemon, sentences, tmp_path):
+    assert len(sentences) >= 200
+    files = {tmp_path / "sentences.txt": sentences, tmp_path / "queries.txt": QUERIES}
+    for path, lines in files.items():
+        path.write_text("\n".join(lines), encoding="utf-8")
+    prepare = ROOT / "client/examples/semantic_search/prepare.py"
+    subprocess.run([sys.executable, prepare, *files, tmp_path], check=True)
+    environment = os.environ | {"GRAPHD_TARGET": daemon.address}
+    report = subprocess.check_output(
+        [BIN / "semantic_search", tmp_path], env=environment, encoding="utf-8"
+    )
+
+    answers = np.float64(re.findall(r"^  (\S+)  #(\d+)", report, re.MULTILINE))
+    scores, rows = answers.reshape(len(QUERIES), -1, 2).transpose(2, 0, 1)
+    index = embed(sentences)
+    cosines = embed(QUERIES) @ index.T
+    best = np.argsort(-cosines)[:, :3]
+    np.testing.assert_array_equal(rows, best)
+    expected = np.take_along_axis(cosines, best, axis=1)
+    np.testing.assert_allclose(scores, expected, rtol=0, atol=minilm.TOLERANCE)
+
+    assert f"{4 * index.size} bytes in 1 handle" in report
+    assert int(re.search(r"received: (\d+)", report)[1]) < 200 * len(QUERIES)
