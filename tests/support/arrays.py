@@ -1,4 +1,4 @@
-"""Inputs and checks for the ops that move data, where results must be exact."""
+"""Inputs for ops, and checks for those that move data, where results must be exact."""
 
 import ml_dtypes
 import numpy as np
@@ -8,6 +8,7 @@ from tests.support.raw_client import fails
 
 FLOATS = [np.dtype(t) for t in ("float16", ml_dtypes.bfloat16, "float32", "float64")]
 INTEGERS = [np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)]
+SIGNED = INTEGERS[:4]
 NUMBERS = FLOATS + INTEGERS
 STRING = np.dtype(object)
 VALUES = NUMBERS + [np.dtype(bool), STRING]
@@ -34,6 +35,23 @@ def sample(rng, shape, dtype):
     if dtype != STRING:
         return numbers.astype(dtype)
     return np.array([b"%d" % n * (n % 13) for n in numbers.flat], object).reshape(shape)
+
+
+def operand(dtype, shape, seed=0, low=-4, high=4):
+    """Floats lie between the bounds, and integers anywhere in their type's range."""
+    random = np.random.default_rng(seed)
+    if dtype == "bool":
+        return np.asarray(random.random(shape) < 0.5)
+    if dtype in FLOATS:
+        return np.asarray(random.uniform(low, high, shape)).astype(dtype)
+    limits = np.iinfo(dtype)
+    return np.asarray(random.integers(limits.min, limits.max, shape, dtype, endpoint=True))
+
+
+def special_floats(dtype):
+    """Neither these nor their quotients are denormal, which TensorFlow would flush to zero."""
+    positive = [0, 0.5, 1, 1.5, 2, 2.5, 3, 7, 1e-18, 1e18, np.inf]
+    return np.array([*positive, *(-float(x) for x in positive), np.nan], dtype)
 
 
 def odd_shapes(rng, count, least_rank=0):
