@@ -22,6 +22,12 @@ const AttrValue& Node::AttrOf(const AttrSpec& spec) const {
   Fail(kInternal, "the record of {} does not list attribute '{}'", op->name, spec.name);
 }
 
+const AttrValue& Node::AttrNamed(std::string_view attr_name) const {
+  const auto found = std::ranges::find(op->attrs, attr_name, &AttrSpec::name);
+  Require(found != op->attrs.end(), kInternal, "{} has no attribute '{}'", op->name, attr_name);
+  return attrs[found - op->attrs.begin()];
+}
+
 std::vector<const Function*> Node::Callees() const {
   std::vector<const Function*> callees;
   for (const AttrValue& value : attrs) {

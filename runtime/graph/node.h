@@ -70,6 +70,8 @@ struct Node {
     return std::get<T>(AttrOf(spec));
   }
   const AttrValue& AttrOf(const AttrSpec& spec) const;
+  // For passes, which cannot see the declarations in an op's file.
+  const AttrValue& AttrNamed(std::string_view attr_name) const;
   bool Is(std::string_view op_name) const { return op->name == op_name; }
   // The functions among the attributes.
   std::vector<const Function*> Callees() const;

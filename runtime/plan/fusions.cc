@@ -2,10 +2,16 @@
 
 #include <vector>
 
+#include "runtime/plan/fuse_gelu.h"
+#include "runtime/plan/fuse_layer_norm.h"
+
 namespace graphd::runtime {
 
 std::span<const Fusion> Fusions() {
-  static const std::vector<Fusion> fusions = {};
+  static const std::vector<Fusion> fusions = {
+      {"layer_norm", FuseLayerNorm},
+      {"gelu", FuseGelu},
+  };
   return fusions;
 }
 

@@ -1,0 +1,21 @@
+#include "runtime/plan/patterns.h"
+
+namespace graphd::runtime {
+
+std::optional<double> ScalarInput(const Node& node, int index) {
+  const Tensor* value = node.inputs[index].constant();
+  if (value == nullptr || value->size() != 1) return std::nullopt;
+  if (value->rank() > node.inputs[1 - index].type().shape.rank()) return std::nullopt;
+  if (value->dtype() == DType::kFloat32) return value->scalar<float>();
+  if (value->dtype() == DType::kFloat64) return value->scalar<double>();
+  return std::nullopt;
+}
+
+std::optional<WithScalar> SplitScalar(const Node* node) {
+  if (node == nullptr) return std::nullopt;
+  if (const auto scalar = ScalarInput(*node, 1)) return WithScalar{node->inputs[0], *scalar};
+  if (const auto scalar = ScalarInput(*node, 0)) return WithScalar{node->inputs[1], *scalar};
+  return std::nullopt;
+}
+
+}  // namespace graphd::runtime
