@@ -18,9 +18,9 @@ const Transposes kTranspose{{"transpose_a", false}, {"transpose_b", false}};
 const Transposes kAdjoint{{"adj_x", false}, {"adj_y", false}};
 
 void InferMatMul(InferContext& context) {
-  for (const int input : {0, 1}) context.ShapeOfRank(input, 2);
-  const Shape shape = ProductShape(context, context.attr(kTranspose.a), context.attr(kTranspose.b));
-  context.AddOutput(context.dtype(0), shape.has_rank() ? shape : Shape::OfRank(2));
+  context.AddOutput(context.dtype(0),
+                    ProductShape(context.ShapeOfRank(0, 2), context.attr(kTranspose.a),
+                                 context.ShapeOfRank(1, 2), context.attr(kTranspose.b)));
 }
 
 void InferBatchMatMul(InferContext& context) {
