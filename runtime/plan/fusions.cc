@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "runtime/plan/fuse_attention.h"
+#include "runtime/plan/fuse_epilogue.h"
 #include "runtime/plan/fuse_gelu.h"
 #include "runtime/plan/fuse_layer_norm.h"
 
@@ -11,6 +13,8 @@ std::span<const Fusion> Fusions() {
   static const std::vector<Fusion> fusions = {
       {"layer_norm", FuseLayerNorm},
       {"gelu", FuseGelu},
+      {"attention", FuseAttention},
+      {"epilogue", FuseEpilogue},
   };
   return fusions;
 }

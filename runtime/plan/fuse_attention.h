@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/plan/rewriter.h"
+
+namespace graphd::runtime {
+
+// Replaces softmax(scale queries keys + mask) values by one op. The mask is optional, and the scale
+// is any constant factors or divisors of the first product or of its operands.
+void FuseAttention(Rewriter& rewriter, const Node& last);
+
+}  // namespace graphd::runtime
