@@ -30,6 +30,9 @@ class Workspace {
   // For work that must not stop halfway.
   Workspace Uncancellable() const { return Workspace(*account_, pool_); }
 
+  // For work that is already one task of a loop.
+  Workspace Serial() const { return Workspace(*account_, nullptr, cancellation_); }
+
   // Calls `task(i)` for every i in [0, count), across threads.
   void ForEachTask(int64_t count, absl::FunctionRef<void(int64_t)> task) const;
 
