@@ -1,6 +1,7 @@
 #include "runtime/kernels/attention.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "runtime/kernels/copy.h"
@@ -45,55 +46,82 @@ Tensor AllocateLike(const Tensor& values, const Shape& shape, const Account& acc
   return Tensor::Allocate(values.dtype(), joined, account).View(shape, std::move(split));
 }
 
+// Attends for a few rows of one head at a time.
 template <class T>
-void Attend(const AttentionInputs& inputs, Tensor& output, const Workspace& workspace) {
-  const int64_t rows = DimFromEnd(output, -2);
-  const int64_t columns = DimFromEnd(output, -1);
-  const int64_t depth = DimFromEnd(inputs.queries, -1);
-  const int64_t positions = DimFromEnd(inputs.keys, -1);
-  const MatrixBatch queries(inputs.queries, output.shape());
-  const MatrixBatch keys(inputs.keys, output.shape());
-  const MatrixBatch values(inputs.values, output.shape());
-  const MatrixBatch results(output, output.shape());
-  std::optional<MatrixBatch> masks;
-  if (inputs.mask != nullptr) masks.emplace(*inputs.mask, output.shape());
-  const EpilogueLoop<T> adjust = FindEpilogueLoop<T>(std::nullopt);
+class Heads {
+ public:
+  Heads(const AttentionInputs& inputs, Tensor& output)
+      : inputs_(inputs),
+        output_(output),
+        queries_(inputs.queries, output.shape()),
+        keys_(inputs.keys, output.shape()),
+        values_(inputs.values, output.shape()),
+        results_(output, output.shape()) {
+    if (inputs.mask != nullptr) masks_.emplace(*inputs.mask, output.shape());
+  }
 
-  const auto attend = [&](int64_t head, int64_t first_row, Tensor scores) {
-    const int64_t count = scores.dim(0);
-    const Matrix<T> c{scores.mutable_data<T>(), positions};
-    Gemm<T>::Run(
-        {count, depth, positions, queries.At<T>(head).From(first_row, 0), keys.At<T>(head), c},
-        workspace);
-    const Matrix<const T> mask = masks ? masks->At<T>(head).From(first_row, 0) : Matrix<const T>{};
-    adjust({.c = c, .scale = static_cast<T>(inputs.scale), .bias = mask}, {0, 0, count, positions});
-    Softmax(scores, scores, Workspace(workspace.account()));
-    const Matrix<const T> result = results.At<T>(head).From(first_row, 0);
-    Gemm<T>::Run({count,
+  // `scores` is scratch, and its shape says how many rows to take.
+  void Attend(int64_t head, int64_t first_row, Tensor scores, const Workspace& workspace) const {
+    const int64_t rows = scores.dim(0);
+    const int64_t positions = scores.dim(1);
+    const Matrix<T> weights{scores.mutable_data<T>(), positions};
+    Gemm<T>::Run({rows, DimFromEnd(inputs_.queries, -1), positions,
+                  queries_.At<T>(head).From(first_row, 0), keys_.At<T>(head), weights},
+                 workspace);
+
+    Epilogue<T> epilogue{.c = weights, .scale = static_cast<T>(inputs_.scale)};
+    if (masks_) epilogue.bias = masks_->At<T>(head).From(first_row, 0);
+    scale_and_mask_(epilogue, {0, 0, rows, positions});
+    Softmax(scores, scores, workspace);
+    // One NaN makes a softmax's whole row NaN.
+    for (int64_t i = 0; inputs_.zeroes_nan && i < rows; ++i) {
+      if (std::isnan(weights(i, 0))) std::fill_n(&weights(i, 0), positions, T{});
+    }
+
+    const Matrix<const T> result = results_.At<T>(head).From(first_row, 0);
+    Gemm<T>::Run({rows,
                   positions,
-                  columns,
-                  {c.data, positions},
-                  values.At<T>(head),
+                  DimFromEnd(output_, -1),
+                  {weights.data, positions},
+                  values_.At<T>(head),
                   {const_cast<T*>(result.data), result.row_stride}},
                  workspace);
-  };
+  }
 
-  const int64_t heads = output.size() / (rows * columns);
-  const int64_t rows_in_cache =
-      std::max<int64_t>(kScoreBytes / sizeof(T) / positions, kLeastTaskRows);
-  const int64_t wanted_parts =
-      std::max(DivideUp(rows, rows_in_cache), DivideUp(workspace.threads(), heads));
-  const int64_t task_rows = DivideUp(rows, wanted_parts);
+ private:
+  const AttentionInputs& inputs_;
+  const Tensor& output_;
+  const MatrixBatch queries_;
+  const MatrixBatch keys_;
+  const MatrixBatch values_;
+  const MatrixBatch results_;
+  std::optional<MatrixBatch> masks_;
+  const EpilogueLoop<T> scale_and_mask_ = FindEpilogueLoop<T>(std::nullopt);
+};
+
+template <class T>
+void AttendInTasks(const AttentionInputs& inputs, Tensor& output, const Workspace& workspace) {
+  const int64_t rows = DimFromEnd(output, -2);
+  const int64_t positions = DimFromEnd(inputs.keys, -1);
+  const int64_t count = output.size() / (rows * DimFromEnd(output, -1));
+  const int64_t most_rows = std::max<int64_t>(kScoreBytes / sizeof(T) / positions, kLeastTaskRows);
+  const int64_t task_rows =
+      DivideUp(rows, std::max(DivideUp(rows, most_rows), DivideUp(workspace.threads(), count)));
   const int64_t parts = DivideUp(rows, task_rows);
-  const double score_nanoseconds = sizeof(T) * (0.1 + static_cast<double>(depth + columns) / 300);
-  const double nanoseconds = 300 + score_nanoseconds * (task_rows + 4) * positions;
-  workspace.ForEachRange(heads * parts, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+  const double multiply_adds = DimFromEnd(inputs.queries, -1) + DimFromEnd(output, -1);
+  // Reading the keys and values costs as much as a few more rows.
+  const double nanoseconds =
+      300 + sizeof(T) * (0.1 + multiply_adds / 300) * (task_rows + 4) * positions;
+
+  const Heads<T> heads(inputs, output);
+  workspace.ForEachRange(count * parts, nanoseconds, 1, [&](int64_t begin, int64_t end) {
     const Tensor scores =
         Tensor::Allocate(output.dtype(), {task_rows, positions}, workspace.account());
     for (int64_t task = begin; task < end; ++task) {
       const int64_t first_row = task % parts * task_rows;
-      attend(task / parts, first_row,
-             Narrowed(scores, 0, 0, std::min(task_rows, rows - first_row)));
+      heads.Attend(task / parts, first_row,
+                   Narrowed(scores, 0, 0, std::min(task_rows, rows - first_row)),
+                   workspace.Serial());
     }
   });
 }
@@ -107,7 +135,8 @@ Tensor Attention(const AttentionInputs& inputs, const Shape& shape, const Worksp
   if (positions == 0) return Tensor::Zeros(dtype, shape, workspace.account());
   if (inputs.queries.size() == 0) {  // Without depth, the product is that of two zeros.
     const Tensor zero = Tensor::Zeros(dtype, {1, 1}, workspace.account());
-    return Attention({zero, zero, inputs.values, inputs.mask, inputs.scale}, shape, workspace);
+    return Attention({zero, zero, inputs.values, inputs.mask, inputs.scale, inputs.zeroes_nan},
+                     shape, workspace);
   }
 
   const Tensor queries = WithMatrices(inputs.queries, rows, 1);
@@ -117,8 +146,9 @@ Tensor Attention(const AttentionInputs& inputs, const Shape& shape, const Worksp
     mask = MaskWithContiguousRows(*inputs.mask, rows, positions, workspace);
   Tensor output = AllocateLike(inputs.values, shape, workspace.account());
   Dispatch<float, double>(dtype, [&]<class T>(T) {
-    Attend<T>({queries, keys, inputs.values, mask ? &mask : nullptr, inputs.scale}, output,
-              workspace);
+    AttendInTasks<T>(
+        {queries, keys, inputs.values, mask ? &mask : nullptr, inputs.scale, inputs.zeroes_nan},
+        output, workspace);
   });
   return output;
 }

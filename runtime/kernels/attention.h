@@ -12,6 +12,7 @@ struct AttentionInputs {
   const Tensor& values;   // [..., positions, columns]
   const Tensor* mask;     // May be null.
   double scale;
+  bool zeroes_nan;  // In the softmax's result.
 };
 
 // softmax(scale queries keys + mask) values, of the given shape, which is not empty. The scores

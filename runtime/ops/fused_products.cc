@@ -17,6 +17,7 @@ const Attr<bool> kTransposeA{"transpose_a", false};
 const Attr<bool> kTransposeB{"transpose_b", false};
 const Attr<bool> kHasBias{"has_bias", false};
 const Attr<std::string> kActivation{"activation", ""};
+const Attr<bool> kZeroesNan{"zeroes_nan", false};
 const Attr<double> kScale{"scale", 1.0};
 
 Shape ShapeOfProduct(const InferContext& context) {
@@ -65,9 +66,10 @@ void FusedMatMul(KernelContext& context) {
 void Attention(KernelContext& context) {
   const Tensor queries = MatricesOf(context, 0, kTransposeA);
   const Tensor keys = MatricesOf(context, 1, kTransposeB);
-  context.SetOutput(0, kernels::Attention({queries, keys, context.input(2),
-                                           OptionalInput(context, 3), context.attr(kScale)},
-                                          context.output_shape(0), context.workspace()));
+  context.SetOutput(0,
+                    kernels::Attention({queries, keys, context.input(2), OptionalInput(context, 3),
+                                        context.attr(kScale), context.attr(kZeroesNan)},
+                                       context.output_shape(0), context.workspace()));
 }
 
 const RegisterOps kOps{
@@ -85,7 +87,7 @@ const RegisterOps kOps{
                 {"b", kWideFloats, kOperand},
                 {"values", kWideFloats, kOperand},
                 {"mask", kWideFloats, kOperand | kList}},
-     .attrs = {&kTransposeA, &kTransposeB, &kScale},
+     .attrs = {&kTransposeA, &kTransposeB, &kScale, &kZeroesNan},
      .infer = InferAttention,
      .kernel = Attention},
 };

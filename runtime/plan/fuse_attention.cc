@@ -47,12 +47,26 @@ std::optional<Scores> MatchMaskedScores(const Rewriter& rewriter, Endpoint logit
   return InEitherOrder(sum, [&](Endpoint a, Endpoint b) { return MatchScores(rewriter, a, b); });
 }
 
+// PyTorch guards against rows that are masked entirely: select(isnan(softmax), 0, softmax).
+const Node* GuardedSoftmax(const Rewriter& rewriter, Endpoint weights) {
+  const Node* select = rewriter.SoleProducer(weights, "SelectV2");
+  if (select == nullptr) return nullptr;
+  const Node* is_nan = rewriter.SoleProducer(select->inputs[0], "IsNan");
+  const Node* softmax = rewriter.Producer(select->inputs[2], "Softmax");
+  const bool matches = is_nan != nullptr && softmax != nullptr && rewriter.uses(*softmax) == 2 &&
+                       is_nan->inputs[0].node == softmax &&
+                       ScalarBeside(select->inputs[1], select->inputs[2]) == 0.0;
+  return matches ? softmax : nullptr;
+}
+
 }  // namespace
 
 void FuseAttention(Rewriter& rewriter, const Node& last) {
   const std::optional<ProductNode> mixing = AsProduct(last);
   if (!mixing || mixing->transpose_a || mixing->transpose_b) return;
-  const Node* softmax = rewriter.SoleProducer(mixing->operands[0], "Softmax");
+  const Node* guarded = GuardedSoftmax(rewriter, mixing->operands[0]);
+  const Node* softmax =
+      guarded != nullptr ? guarded : rewriter.SoleProducer(mixing->operands[0], "Softmax");
   if (softmax == nullptr) return;
   const std::optional<Scores> scores = MatchMaskedScores(rewriter, softmax->inputs[0]);
   if (!scores) return;
@@ -60,7 +74,8 @@ void FuseAttention(Rewriter& rewriter, const Node& last) {
   inputs.push_back(mixing->operands[1]);
   if (scores->mask) inputs.push_back(*scores->mask);
   rewriter.Replace("_Attention", std::move(inputs),
-                   scores->product.TransposesAnd({{"scale", scores->scale}}));
+                   scores->product.TransposesAnd(
+                       {{"scale", scores->scale}, {"zeroes_nan", guarded != nullptr}}));
 }
 
 }  // namespace graphd::runtime

@@ -2,13 +2,17 @@
 
 namespace graphd::runtime {
 
-std::optional<double> ScalarInput(const Node& node, int index) {
-  const Tensor* value = node.inputs[index].constant();
+std::optional<double> ScalarBeside(Endpoint operand, Endpoint other) {
+  const Tensor* value = operand.constant();
   if (value == nullptr || value->size() != 1) return std::nullopt;
-  if (value->rank() > node.inputs[1 - index].type().shape.rank()) return std::nullopt;
+  if (value->rank() > other.type().shape.rank()) return std::nullopt;
   if (value->dtype() == DType::kFloat32) return value->scalar<float>();
   if (value->dtype() == DType::kFloat64) return value->scalar<double>();
   return std::nullopt;
+}
+
+std::optional<double> ScalarInput(const Node& node, int index) {
+  return ScalarBeside(node.inputs[index], node.inputs[1 - index]);
 }
 
 std::optional<WithScalar> SplitScalar(const Node* node) {

@@ -7,8 +7,9 @@
 // Questions that fusions ask of the arithmetic in a draft.
 namespace graphd::runtime {
 
-// The value of one input of a node that has two, if it is a constant of one float that leaves the
-// other's shape as it is.
+// The value of an operand, if it is a constant of one float that leaves the other's shape as it is.
+std::optional<double> ScalarBeside(Endpoint operand, Endpoint other);
+// The same for one input of a node that has two.
 std::optional<double> ScalarInput(const Node& node, int index);
 
 // The first answer of `match(a, b)` for the two inputs of a node in either order. Nothing for a

@@ -174,13 +174,17 @@ def test_a_mask_may_widen_the_scores(kernels_of, depth):
     assert kernels_of(build) == ["_Attention"]
 
 
-def test_masks_of_infinity_and_the_lowest_float(kernels_of):
+@pytest.mark.parametrize("nan_becomes", [None, 0, 1])
+def test_masks_of_infinity_and_the_lowest_float(kernels_of, nan_becomes):
     def build(g):
         mask = np.where(np.tri(19, 23), 0, -np.inf).astype(g.dtype)
         mask[4], mask[5], mask[6, 2] = -np.inf, np.finfo(g.dtype).min, np.nan
-        return g.attend(g.op("AddV2", mask, g.scores()))
+        weights = g.op("Softmax", g.op("AddV2", mask, g.scores()))
+        if nan_becomes is not None:
+            weights = g.op("SelectV2", g.op("IsNan", weights), g.dtype(nan_becomes), weights)
+        return g.op("BatchMatMulV2", weights, g.heads(23))
 
-    assert kernels_of(build) == ["_Attention"]
+    assert (kernels_of(build) == ["_Attention"]) == (nan_becomes != 1)
 
 
 def test_what_is_not_attention(kernels_of):
