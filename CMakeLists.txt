@@ -7,6 +7,7 @@ option(GRAPHD_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(deploy/cmake/settings.cmake)
 include(deploy/cmake/folders.cmake)
+include(deploy/cmake/protos.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(proto)

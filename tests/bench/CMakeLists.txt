@@ -10,3 +10,9 @@ set_source_files_properties(gemm_native.cc PROPERTIES
 
 add_executable(minilm_bench minilm_bench.cc)
 target_link_libraries(minilm_bench PRIVATE graphd::client)
+
+graphd_proto_library(echo_proto echo.proto)
+add_executable(echo_server echo_server.cc)
+target_link_libraries(echo_server PRIVATE echo_proto)
+add_executable(rpc_bench rpc_bench.cc)
+target_link_libraries(rpc_bench PRIVATE graphd::client echo_proto)

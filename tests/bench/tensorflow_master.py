@@ -1,0 +1,63 @@
+"""TensorFlow's own master as a peer. Run as a program it is the server, until its input ends."""
+
+import socket
+import sys
+import time
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+CHAIN_LENGTH = 1000
+
+
+def seconds(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+class Jobs:
+    """The jobs of rpc_bench.cc. Each checks its result and returns its seconds."""
+
+    def __init__(self, address):
+        self.target = f"grpc://{address}"
+        with tf.Graph().as_default():
+            x = tf.placeholder(tf.float32)
+            self.add_one = tf.Session(self.target).make_callable(x + 1, [x])
+        self.large = (np.arange(16 << 20) % 1000).astype(np.float32)
+
+    def dependent_runs(self):
+        # The values go through the client, since this master's handles do not work.
+        def run_all():
+            value = np.float32(0)
+            for _ in range(CHAIN_LENGTH):
+                value = self.add_one(value)
+            return value
+
+        elapsed, value = seconds(run_all)
+        assert value == CHAIN_LENGTH
+        return elapsed
+
+    def first_run(self):
+        """Without building the chain, which alone takes Python longer than the run."""
+        with tf.Graph().as_default():
+            x = y = tf.placeholder(tf.float32, [])
+            for _ in range(CHAIN_LENGTH):
+                y = y + 1
+            with tf.Session(self.target) as session:
+                elapsed, value = seconds(lambda: session.run(y, {x: 0}))
+        assert value == CHAIN_LENGTH
+        return elapsed
+
+    def feed_and_fetch(self):
+        elapsed, value = seconds(lambda: self.add_one(self.large))
+        np.testing.assert_array_equal(value, self.large + 1)
+        return elapsed
+
+
+if __name__ == "__main__":
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    server = tf.distribute.Server({"localhost": [address]})
+    print(address, flush=True)
+    sys.stdin.read()
