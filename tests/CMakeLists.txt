@@ -17,3 +17,6 @@ endfunction()
 
 graphd_test(core_test runtime/core graphd_core)
 graphd_test(kernels_test runtime/kernels graphd_kernels hwy::hwy)
+graphd_test(session_test runtime/session graphd_session)
+graphd_test(client_test client graphd::client Eigen3::Eigen)
+add_dependencies(client_test graphd)

@@ -1,10 +1,9 @@
-import time
-
 import numpy as np
 import pytest
 
 from tests.support.protocol import pb
 from tests.support.raw_client import Session, fails, keep
+from tests.support.waiting import wait_until
 
 i32 = np.int32
 
@@ -163,10 +162,7 @@ def test_handles_end_with_the_session_or_its_lease(stub):
 
     expiring = Session(stub, lease_ms=1000)
     handle = expiring.upload(np.zeros(1000))
-    give_up = time.monotonic() + 30
-    while daemon_bytes() != before and time.monotonic() < give_up:
-        time.sleep(0.05)
-    assert daemon_bytes() == before
+    wait_until(lambda: daemon_bytes() == before)
     with fails("SESSION_EXPIRED", "lease"):
         expiring.download(handle)
 

@@ -11,9 +11,9 @@ BIN = Path(os.environ.get("GRAPHD_BUILD", ROOT / "build")) / "bin"
 class Daemon:
     """A graphd process on a free TCP port. Leaving the block checks that it ends cleanly."""
 
-    def __init__(self, *flags):
+    def __init__(self, *flags, listen="127.0.0.1:0"):
         self.process = subprocess.Popen(
-            [BIN / "graphd", "--listen=127.0.0.1:0", "--log-level=warning", "--exit-with-stdin"]
+            [BIN / "graphd", f"--listen={listen}", "--log-level=warning", "--exit-with-stdin"]
             + list(flags),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

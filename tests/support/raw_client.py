@@ -176,3 +176,23 @@ class Session:
 
     def stats(self):
         return self.stub.DescribeSession(pb.DescribeSessionRequest(session_id=self.id)).stats
+
+
+class PartialRun:
+    def __init__(self, session, fetches, feeds, targets=()):
+        self.session = session
+        self.id = ""
+        setup = {"feeds": feeds, "fetches": fetches, "targets": targets}
+        self.id = self._call(setup=setup).partial_run_id
+
+    def step(self, fetches=(), feeds=None, **fields):
+        step = {"feeds": encode_feeds(feeds), "fetches": encode_fetches(fetches), **fields}
+        return self.session.results(fetches, self._call(step=step))
+
+    def abort(self):
+        self._call(abort={})
+
+    def _call(self, **action):
+        request = pb.PartialRunRequest(session_id=self.session.id, partial_run_id=self.id, **action)
+        self.reply = self.session.stub.PartialRun(request)
+        return self.reply

@@ -1,0 +1,99 @@
+import numpy as np
+
+from tests.support.functions import function
+from tests.support.raw_client import fails, node
+
+i32 = np.int32
+ONE = node("one", "Const", value=i32(1))
+
+
+def counter(session):
+    variable = session.op("VarHandleOp", dtype=i32, shape=[])
+    session.run(targets=[session.op("AssignVariableOp", variable, i32(0))])
+    return variable, session.op("ReadVariableOp", variable, dtype=i32)
+
+
+def test_if_runs_only_the_branch_that_is_taken(session):
+    divide = function("divide", {"x": i32}, [ONE, node("y", "Div", "one", "x")], ["y"])
+    session.extend(functions=[divide, function("same", {"x": i32}, [], ["x"])])
+    take, x = session.placeholder(bool), session.placeholder(i32)
+    y = session.op("If", take, x, then_branch="divide", else_branch="same")
+    assert session.run(y, {take: False, x: i32(0)}) == 0
+    assert session.run(y, {take: True, x: i32(-1)}) == -1
+    with fails("DIVISION_BY_ZERO", y, node="y"):
+        session.run(y, {take: True, x: i32(0)})
+
+
+def test_while_carries_values_whose_shapes_grow(session):
+    carried = {"i": i32, "limit": i32, "squares": {"dtype": i32, "shape": [None]}}
+    more = function("more", carried, [node("go", "Less", "i", "limit")], ["go"])
+    body = [
+        ONE,
+        node("axis", "Const", value=i32(0)),
+        node("next", "AddV2", "i", "one"),
+        node("square", "Square", "next"),
+        node("row", "ExpandDims", "square", "axis"),
+        node("longer", "ConcatV2", "squares", "row", "axis"),
+    ]
+    session.extend(functions=[more, function("append", carried, body, ["next", "limit", "longer"])])
+    limit = session.placeholder(i32)
+    *_, squares = session.multi_op("While", i32(0), limit, i32([]), cond="more", body="append")
+    for count in 0, 1, 50:
+        assert session.run(squares, {limit: i32(count)}).tolist() == [
+            i * i for i in range(1, count + 1)
+        ]
+
+
+def test_a_call_runs_its_stateful_nodes_in_order(session):
+    variable, read = counter(session)
+    body = [
+        ONE,
+        node("bump", "AssignAddVariableOp", "v", "one"),
+        node("seen", "ReadVariableOp", "v", dtype=i32),
+        node("again", "AssignAddVariableOp", "v", "seen"),
+    ]
+    session.extend(functions=[function("step", {"v": "resource"}, body, ["one"])])
+    first = session.op("Call", variable, f="step")
+    second = session.op("Call", variable, f="step", after=[first])
+    assert session.run(second) == 1
+    assert session.run(read) == ((0 + 1) * 2 + 1) * 2
+
+
+def test_folding_loses_no_effect(session):
+    variable, read = counter(session)
+    bump = session.op("AssignAddVariableOp", variable, i32(1))
+    shape = session.op("Shape", session.constant(i32([7, 8]), after=[bump]))
+    assert session.run(session.op("Neg", shape)) == -2
+    assert session.run(read) == 1
+
+
+def test_arguments_are_checked_against_parameters(session):
+    pair = {"x": {"dtype": i32, "shape": [2]}}
+    session.extend(functions=[function("pair", pair, [], ["x"])])
+    with fails("TYPE_MISMATCH", "parameter 'x' of function 'pair'"):
+        session.op("Call", np.float32([1, 2]), f="pair")
+    with fails("BAD_REQUEST", "takes 1 arguments"):
+        session.op("Call", f="pair")
+    with fails("UNKNOWN_NODE", "no function 'none'"):
+        session.op("Call", f="none")
+    x = session.placeholder(i32)
+    branches = {"then_branch": "pair", "else_branch": "pair"}
+    for y in session.op("Call", x, f="pair"), session.op("If", np.True_, x, **branches):
+        with fails("SHAPE_MISMATCH", "[2]", "[3]"):
+            session.run(y, {x: i32([1, 2, 3])})
+
+
+def test_recursion_and_runaway_nesting_are_refused(session):
+    def calling_twice(name, callee):
+        calls = [node("y", "Call", "x", f=callee), node("z", "Call", "y", f=callee)]
+        return function(name, {"x": i32}, calls, ["z"])
+
+    with fails("UNKNOWN_NODE", "no function 'self'"):
+        session.extend(functions=[calling_twice("self", "self")])
+    tower = [function("f0", {"x": i32}, [], ["x"])]
+    tower += [calling_twice(f"f{i}", f"f{i - 1}") for i in range(1, 100)]
+    with fails("LIMIT_EXCEEDED", "64 deep"):
+        session.extend(functions=tower)
+    session.extend(functions=tower[:60])
+    with fails("LIMIT_EXCEEDED", "nodes"):
+        session.run(session.op("Call", i32(1), f="f59"))

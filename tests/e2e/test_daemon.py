@@ -1,0 +1,78 @@
+import re
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from tests.support.daemon import BIN, ROOT, Daemon
+from tests.support.functions import add_endless_loop
+from tests.support.protocol import Stub
+from tests.support.raw_client import Session, fails, keep
+
+
+def refusal(*flags):
+    result = subprocess.run([BIN / "graphd", *flags], capture_output=True, text=True, timeout=60)
+    assert result.returncode > 0
+    return result.stderr
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0"])
+def test_an_address_beyond_loopback_is_refused(address):
+    assert "--insecure" in refusal("--listen", address)
+
+
+def test_bad_flags_are_named(daemon):
+    assert "in use" in refusal("--listen", daemon.address)
+    assert "HOST:PORT" in refusal("--listen", "7470")
+    assert "cpu:COUNT" in refusal("--devices", "gpu:1")
+    assert "--memory-limit" in refusal("--memory-limit", "much")
+
+
+def test_a_socket_file_is_private_and_not_taken_over(tmp_path):
+    with Daemon(listen=f"unix:{tmp_path}/s") as daemon:
+        assert stat.S_IMODE((tmp_path / "s").stat().st_mode) & 0o077 == 0
+        assert "in use" in refusal("--listen", daemon.address)
+        Session(Stub(daemon.address)).close()
+
+
+def test_health_and_reflection_answer(stub):
+    for service in "", "graphd.v1.Master":
+        reply = health_pb2_grpc.HealthStub(stub.channel).Check(
+            health_pb2.HealthCheckRequest(service=service)
+        )
+        assert reply.status == reply.SERVING
+    file = ProtoReflectionDescriptorDatabase(stub.channel).FindFileContainingSymbol(
+        "graphd.v1.Master"
+    )
+    assert "PartialRun" in [method.name for method in file.service[0].method]
+
+
+def test_past_the_memory_limit_a_run_is_refused_and_handles_still_read():
+    with Daemon("--memory-limit=1MiB") as daemon, Session(Stub(daemon.address)) as session:
+        handle = session.upload(np.arange(100_000))
+        x = session.placeholder(np.int64)
+        with fails("OUT_OF_MEMORY", "--memory-limit of 1048576 bytes"):
+            session.run(keep(session.op("Neg", x)), {x: handle})
+        assert session.download(handle).tolist() == list(range(100_000))
+
+
+def test_sigterm_ends_the_daemon_even_under_an_endless_run():
+    with Daemon() as daemon:
+        session = Session(Stub(daemon.address))
+        future = session.stub.Run.future(session.request([add_endless_loop(session)]))
+        session.stats()
+        daemon.process.send_signal(signal.SIGTERM)
+        assert future.exception(timeout=60) is not None
+
+
+def test_the_protocol_lists_every_reason_that_the_daemon_gives():
+    reasons = re.findall(r'Reason k\w+\{"(\w+)"', Path(ROOT, "runtime/core/error.h").read_text())
+    listed = set(re.findall(r"\w+", Path(ROOT, "proto/graphd/v1/master.proto").read_text()))
+    assert set(reasons) - listed == {"UNREACHABLE"}
