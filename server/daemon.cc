@@ -2,10 +2,9 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/impl/service_type.h>
 #include <spdlog/spdlog.h>
 
+#include "server/health_service.h"
 #include "server/listen_address.h"
 #include "server/master_service.h"
 
@@ -29,7 +28,9 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 Daemon::Daemon(const DaemonOptions& options)
-    : master_(options.master), service_(MakeMasterService(master_)) {
+    : master_(options.master),
+      service_(MakeMasterService(master_)),
+      health_(std::make_unique<HealthService>()) {
   const ListenAddress address(options.listen);
   if (!address.IsLocal()) {
     Require(options.insecure, kBadRequest,
@@ -40,20 +41,21 @@ Daemon::Daemon(const DaemonOptions& options)
   }
   address.RequireFreeSocketFile();
 
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(builder);
   int port = 0;
   builder.AddListeningPort(address.text(), grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(service_.get());
+  builder.RegisterService(service_.get()).RegisterService(health_.get());
   server_ = builder.BuildAndStart();
   Require(server_ && port != 0, kNameTaken,
           "cannot listen on {}: it is in use, or not open to this process", address.text());
-  server_->GetHealthCheckService()->SetServingStatus("graphd.v1.Master", true);
   address_ = address.WithPort(port);
 }
 
-Daemon::~Daemon() { server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace); }
+Daemon::~Daemon() {
+  health_->StopServing();
+  server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+}
 
 }  // namespace graphd::server

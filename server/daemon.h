@@ -12,6 +12,8 @@ class Service;
 
 namespace graphd::server {
 
+class HealthService;
+
 struct DaemonOptions {
   std::string listen = "127.0.0.1:7470";
   // Allows an address that other machines can reach.
@@ -32,6 +34,7 @@ class Daemon {
  private:
   runtime::Master master_;
   std::unique_ptr<grpc::Service> service_;
+  std::unique_ptr<HealthService> health_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
 };

@@ -51,6 +51,12 @@ void StopWhenStdinEnds() {
   }).detach();
 }
 
+void OnSessionEnd(std::string_view label, const runtime::SessionStats& stats, bool expired) {
+  spdlog::info("session {} {}", label, expired ? "expired" : "closed");
+  // After a small session, this would only make the next one fault its pages in again.
+  if (stats.memory_bytes > (8 << 20) || stats.graph.nodes > 20'000) ReturnFreedMemory();
+}
+
 void Serve(Flags flags) {
   // Blocked before any thread starts, so that they all come to sigwait.
   sigset_t stop_signals;
@@ -62,10 +68,7 @@ void Serve(Flags flags) {
 
   umask(S_IRWXG | S_IRWXO);  // A socket file is for its owner alone.
   KeepFreedMemory();
-  flags.daemon.master.on_session_end = [](std::string_view label, bool expired) {
-    spdlog::info("session {} {}", label, expired ? "expired" : "closed");
-    ReturnFreedMemory();
-  };
+  flags.daemon.master.on_session_end = OnSessionEnd;
   const Daemon daemon(flags.daemon);
   // The one line on standard output, for whoever started the daemon to wait for.
   fmt::print("graphd is listening on {}\n", daemon.address());

@@ -26,7 +26,7 @@ Tensor Flatten(const Tensor& tensor, const Account& account) {
   for (const std::string_view string : strings) {
     const auto length = static_cast<Length>(string.size());
     std::memcpy(next, &length, sizeof length);
-    next = std::ranges::copy(string, next + sizeof length).out;
+    next = std::copy(string.begin(), string.end(), next + sizeof length);
   }
   return flat;
 }
@@ -51,7 +51,7 @@ void ChunkAssembler::Append(std::string_view chunk) {
     std::ranges::transform(chunk, flat_.mutable_data<bool>() + received_,
                            [](char byte) { return byte != 0; });
   } else {
-    std::ranges::copy(chunk, flat_.mutable_data<char>() + received_);
+    chunk.copy(flat_.mutable_data<char>() + received_, chunk.size());
   }
   received_ += std::ssize(chunk);
 }

@@ -66,7 +66,7 @@ Tensor Tensor::FromBytes(DType dtype, Shape shape, std::span<const std::byte> by
     std::ranges::transform(bytes, tensor.mutable_data<bool>(),
                            [](std::byte byte) { return byte != std::byte{0}; });
   } else {
-    std::ranges::copy(bytes, tensor.data_);
+    std::copy_n(bytes.data(), bytes.size(), tensor.data_);
   }
   return tensor;
 }
@@ -82,7 +82,7 @@ Tensor Tensor::FromStrings(Shape shape, std::span<const std::string_view> string
   char* characters = tensor.mutable_data<char>() + strings.size_bytes();
   for (const std::string_view string : strings) {
     *view++ = {characters, string.size()};
-    characters = std::ranges::copy(string, characters).out;
+    characters = std::copy(string.begin(), string.end(), characters);
   }
   return tensor;
 }

@@ -127,8 +127,9 @@ std::shared_ptr<Master::Entry> Master::Remove(const std::string& id, bool expire
 // Without the lock, since freeing a large session takes a while.
 void Master::Dispose(std::shared_ptr<Entry> entry, bool expired) const {
   const std::string label(entry->session->label());
+  const SessionStats stats = entry->session->stats();
   entry.reset();
-  if (options_.on_session_end) options_.on_session_end(label, expired);
+  if (options_.on_session_end) options_.on_session_end(label, stats, expired);
 }
 
 // Sleeps until the first moment at which a lease could run out, so an idle daemon does nothing.

@@ -31,8 +31,8 @@ class Master {
     std::string devices = "cpu:1";
     int threads = 1;
     int64_t memory_limit = MemoryAccount::kNoLimit;
-    // Told the label of each session that ends, and whether its lease ran out.
-    std::function<void(std::string_view label, bool expired)> on_session_end;
+    // Told of each session that has ended: its label, its last state, and whether it expired.
+    std::function<void(std::string_view, const SessionStats&, bool)> on_session_end;
   };
 
   // A session in use. It does not expire meanwhile, and its lease starts anew afterwards.

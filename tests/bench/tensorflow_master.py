@@ -39,7 +39,6 @@ class Jobs:
         return elapsed
 
     def first_run(self):
-        """Without building the chain, which alone takes Python longer than the run."""
         with tf.Graph().as_default():
             x = y = tf.placeholder(tf.float32, [])
             for _ in range(CHAIN_LENGTH):
