@@ -1,0 +1,51 @@
+# Functions for the scripts that set up a Debian 12 machine. Source it; it moves to the checkout.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache pkg-config
+  libgrpc++-dev protobuf-compiler protobuf-compiler-grpc libprotobuf-dev
+  libssl-dev libre2-dev libc-ares-dev zlib1g-dev
+  libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev
+)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(catch2 python3-venv ca-certificates)
+# shellcheck disable=SC2034
+BENCH_PACKAGES=(libopenblas-dev libdnnl-dev)
+PYTHON=build/venv/bin/python
+
+# Installs what the build needs and the given packages, if any of them is missing.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here. Install the equivalents of: ${BUILD_PACKAGES[*]} $*" >&2
+    return
+  fi
+  for package in "${BUILD_PACKAGES[@]}" "$@"; do
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qx installed || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing with apt-get: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs a requirements file into build/venv, unless that has been done since it last changed.
+install_python_packages() {
+  local stamp="build/venv/installed-${1//\//-}"
+  cmp -s "$1" "$stamp" && return
+  echo "Installing into build/venv with pip: $(grep -v '^#' "$1" | xargs)"
+  [[ -x $PYTHON ]] || /usr/bin/python3 -m venv build/venv
+  "$PYTHON" -m pip install --quiet --requirement "$1"
+  cp "$1" "$stamp"
+}
+
+# Builds into build/ with a preset of CMakePresets.json.
+build() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build build
+}
