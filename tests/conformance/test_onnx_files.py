@@ -139,6 +139,7 @@ def test_external_data_that_does_not_fit(session, tmp_path, key, value):
         (lambda graph: graph.node[0].input.reverse(), "layer"),
         (lambda graph: setattr(graph.node[3].attribute[0], "type", 1), "attribute 'axis'"),
         (lambda graph: setattr(graph.output[0].type.tensor_type, "elem_type", 7), "output 'y'"),
+        (lambda graph: graph.node[2].attribute.add(name="allowzero", type=2, i=5), "0 or 1"),
         (lambda graph: graph.ClearField("output"), "no outputs"),
     ],
 )

@@ -158,6 +158,28 @@ def test_a_function_that_calls_itself(session):
         run_in_graphd(session, model, {"x": numbers(3)})
 
 
+def test_functions_that_would_inline_without_end(session):
+    text = "calls (float[3] x) => (float[3] y) { y = local.F40(x) }"
+    text += function("F0 (x) => (y) { y = Neg(x) }")
+    for i in range(40):
+        text += function(f"F{i + 1} (x) => (y) {{ h = local.F{i}(x) y = local.F{i}(h) }}")
+    with fails("LIMIT_EXCEEDED", "too large"):
+        run_in_graphd(session, parse(text), {"x": numbers(3)})
+
+
+def test_a_reshape_by_its_own_dimensions_computes_no_shape(session):
+    model = session.import_model(
+        parse("""
+        heads (float[b, s, 6] x) => (float[] y) <int64[2] rest = {2, 3}> {
+            front = Shape<end = 2>(x)
+            target = Concat<axis = 0>(front, rest)
+            y = Reshape(x, target)
+        }""").SerializeToString()
+    )
+    events = session.trace([model.outputs[0].tensor], {model.inputs[0].tensor: numbers(4, 5, 6)})
+    assert [event.op for event in events] == ["Reshape"]
+
+
 @pytest.mark.parametrize("op", ["Gather", "GatherElements"])
 @pytest.mark.parametrize("index", [3, -4, np.iinfo(np.int64).min])
 def test_indices_out_of_range_name_the_node(session, op, index):

@@ -94,6 +94,12 @@ int64_t OnnxNode::Int(std::string_view name, std::optional<int64_t> fallback) {
   return attribute != nullptr ? attribute->i() : *fallback;
 }
 
+bool OnnxNode::Flag(std::string_view name, bool fallback) {
+  const int64_t value = Int(name, fallback);
+  Require(value == 0 || value == 1, kBadFile, "attribute '{}' must be 0 or 1, got {}", name, value);
+  return value == 1;
+}
+
 double OnnxNode::Float(std::string_view name, float fallback) {
   const AttributeProto* attribute = Read(name, AttributeProto::FLOAT, false);
   return attribute != nullptr ? attribute->f() : fallback;

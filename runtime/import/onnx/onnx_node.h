@@ -47,7 +47,7 @@ class OnnxNode {
 
   // Attributes. One without a fallback is required.
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
-  bool Flag(std::string_view name, bool fallback = false) { return Int(name, fallback) != 0; }
+  bool Flag(std::string_view name, bool fallback = false);
   double Float(std::string_view name, float fallback);
   const std::string& String(std::string_view name);
   const onnx::GraphProto& Graph(std::string_view name);

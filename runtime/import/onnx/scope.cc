@@ -8,12 +8,17 @@
 namespace graphd::runtime::onnx_import {
 namespace {
 
-// A small file of functions that call each other could otherwise inline without end.
-constexpr int64_t kMaxNodes = 2'000'000;
+// A small file of functions that call each other could otherwise fill the memory with nodes. This
+// admits about 100,000 ordinary ones.
+constexpr size_t kMaxInlinedSize = 400'000;
 constexpr size_t kMaxPrefixLength = 200;
 
 std::string NameOf(const onnx::NodeProto& node) {
   return !node.name().empty() || node.output().empty() ? node.name() : node.output(0);
+}
+
+size_t SizeOf(const onnx::NodeProto& node) {
+  return 1 + node.input_size() + node.output_size() + NameOf(node).size() / kMaxPrefixLength;
 }
 
 std::string PrefixWithin(const std::string& node_name) {
@@ -30,6 +35,7 @@ Scope::Scope(Scope& outer, ListBuilder& builder, Capture capture)
       builder_(builder),
       opset_(outer.opset_),
       depth_(outer.depth_ + 1),
+      inlined_(outer.inlined_),
       prefix_(PrefixWithin(outer.node_name_)),
       arguments_(outer.arguments_),
       outer_(&outer),
@@ -40,6 +46,7 @@ Scope::Scope(const Scope& caller, const LocalFunction& callee, Attributes argume
       builder_(caller.builder_),
       opset_(callee.opset),
       depth_(caller.depth_ + 1),
+      inlined_(true),
       prefix_(PrefixWithin(caller.node_name_)),
       arguments_(std::move(arguments)) {}
 
@@ -85,8 +92,11 @@ Values Scope::Translate(const onnx::GraphProto& graph) {
 
 void Scope::Translate(const onnx::NodeProto& node) {
   builder_.workspace().CheckCancelled();
-  Require(++translation_.nodes_converted <= kMaxNodes, kLimitExceeded,
-          "the model has more than {} nodes once its functions are inlined", kMaxNodes);
+  if (inlined_) {
+    translation_.inlined_size += SizeOf(node);
+    Require(translation_.inlined_size <= kMaxInlinedSize, kLimitExceeded,
+            "the model's functions are too large once they are inlined");
+  }
   Require(depth_ < kMaxFunctionNesting, kLimitExceeded,
           "functions and subgraphs nest more than {} deep", kMaxFunctionNesting);
   node_name_ = prefix_ + NameOf(node);

@@ -19,7 +19,7 @@ struct LocalFunction;
 struct Translation {
   const Survey& survey;
   const Tensors& tensors;
-  int64_t nodes_converted = 0;
+  size_t inlined_size = 0;
 };
 
 // Translates the nodes of a graph, a subgraph or one call of a model-local function, and holds
@@ -64,6 +64,7 @@ class Scope {
   ListBuilder& builder_;
   const int opset_;
   const int depth_ = 0;
+  const bool inlined_ = false;  // Within a call of a function.
   const std::string prefix_;    // Of node names.
   const Attributes arguments_;  // Of the call that this scope is in.
   Scope* const outer_ = nullptr;

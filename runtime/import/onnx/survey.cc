@@ -1,7 +1,6 @@
 #include "runtime/import/onnx/survey.h"
 
 #include <absl/strings/str_join.h>
-#include <google/protobuf/stubs/common.h>
 
 #include "runtime/import/onnx/converters.h"
 
@@ -9,12 +8,6 @@ namespace graphd::runtime::onnx_import {
 namespace {
 
 bool IsStandard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-// Names end up in replies and errors, which must be UTF-8.
-void RequireText(const std::string& name) {
-  Require(google::protobuf::internal::IsStructurallyValidUTF8(name), kBadFile,
-          "the file is damaged: a name in it is not UTF-8");
-}
 
 template <class Proto>
 int OpsetOf(const Proto& proto, int fallback) {
@@ -39,7 +32,6 @@ Survey::Survey(const onnx::ModelProto& model) : opset_(OpsetOf(model, kNoOpset))
   while (!unvisited_.empty()) {
     const LocalFunction& function = *unvisited_.back();
     unvisited_.pop_back();
-    for (const std::string& output : function.proto->output()) RequireText(output);
     for (const onnx::AttributeProto& attribute : function.defaults) Visit(attribute);
     for (const onnx::NodeProto& node : function.proto->node()) Visit(node);
   }
@@ -53,19 +45,12 @@ const LocalFunction* Survey::CalleeOf(const onnx::NodeProto& node) const {
 }
 
 void Survey::Visit(const onnx::GraphProto& graph) {
-  RequireText(graph.name());
-  for (const onnx::ValueInfoProto& input : graph.input()) RequireText(input.name());
-  for (const onnx::ValueInfoProto& output : graph.output()) RequireText(output.name());
-  for (const onnx::TensorProto& tensor : graph.initializer()) Visit(tensor);
+  for (const onnx::TensorProto& tensor : graph.initializer()) tensors_.push_back(&tensor);
   for (const onnx::SparseTensorProto& tensor : graph.sparse_initializer()) Visit(tensor);
   for (const onnx::NodeProto& node : graph.node()) Visit(node);
 }
 
 void Survey::Visit(const onnx::NodeProto& node) {
-  for (const std::string* name : {&node.name(), &node.domain(), &node.op_type()})
-    RequireText(*name);
-  for (const std::string& input : node.input()) RequireText(input);
-  for (const std::string& output : node.output()) RequireText(output);
   for (const onnx::AttributeProto& attribute : node.attribute()) Visit(attribute);
 
   const auto callee = functions_.find({node.domain(), node.op_type(), OverloadOf(node)});
@@ -81,21 +66,13 @@ void Survey::Visit(const onnx::NodeProto& node) {
 }
 
 void Survey::Visit(const onnx::AttributeProto& attribute) {
-  RequireText(attribute.name());
-  if (attribute.has_t()) Visit(attribute.t());
+  if (attribute.has_t()) tensors_.push_back(&attribute.t());
   if (attribute.has_sparse_tensor()) Visit(attribute.sparse_tensor());
   if (attribute.has_g()) Visit(attribute.g());
 }
 
 void Survey::Visit(const onnx::SparseTensorProto& tensor) {
-  Visit(tensor.values());
-  Visit(tensor.indices());
-}
-
-void Survey::Visit(const onnx::TensorProto& tensor) {
-  RequireText(tensor.name());
-  for (const auto& entry : tensor.external_data()) RequireText(entry.value());
-  tensors_.push_back(&tensor);
+  tensors_.insert(tensors_.end(), {&tensor.values(), &tensor.indices()});
 }
 
 }  // namespace graphd::runtime::onnx_import

@@ -37,7 +37,6 @@ class Survey {
   void Visit(const onnx::NodeProto& node);
   void Visit(const onnx::AttributeProto& attribute);
   void Visit(const onnx::SparseTensorProto& tensor);
-  void Visit(const onnx::TensorProto& tensor);
 
   int opset_;
   std::map<FunctionId, LocalFunction> functions_;

@@ -29,9 +29,9 @@ Values Gemm(OnnxNode& node) {
   const Value a = node.input(0);
   Require(node.opset() < 29 || RankOf(a) == 2, kUnsupported,
           "input A is supported only as a matrix, got shape {}", a.shape());
-  const Value product =
-      node.Op("MatMul", {a, node.input(1)},
-              {{"transpose_a", node.Flag("transA")}, {"transpose_b", node.Flag("transB")}});
+  const Value product = node.Op(
+      "MatMul", {a, node.input(1)},
+      {{"transpose_a", node.Int("transA", 0) != 0}, {"transpose_b", node.Int("transB", 0) != 0}});
   const Value scaled = Scale(product, node.Float("alpha", 1));
   const std::optional<Value> addend = node.optional_input(2);
   const double beta = node.Float("beta", 1);
