@@ -79,7 +79,7 @@ struct Reverser {
   static constexpr size_t kMaxLanes = 64;
 
   template <class D>
-  static void Run(D d, const CopyBlock block) {
+  static void Run(D, const CopyBlock block) {
     constexpr int64_t kElement = sizeof(hn::TFromD<D>);
     const hn::Repartition<uint8_t, D> bytes;
     const auto order = hn::And(hn::Xor(hn::Iota(bytes, 0), hn::Set(bytes, kSegment - kElement)),
