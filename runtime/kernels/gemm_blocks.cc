@@ -9,7 +9,6 @@ namespace {
 // Blocks are sized for the second-level cache, which feeds a tile as fast as it can multiply. So
 // they are deep: at a quarter of this depth, starting and storing tiles costs 2% more.
 constexpr int64_t kCacheBudgetBytes = 384 << 10;
-constexpr int64_t kNarrowBlockBytes = 24 << 10;
 constexpr int64_t kBlockDepthBytes = 4096;
 // Bounds the work between two checks for cancellation.
 constexpr int64_t kBlockRows = 1024;
@@ -165,15 +164,17 @@ int64_t BlockedProduct<T>::DepthStep() const {
   return EvenStep(product_.depth, kBlockDepthBytes / sizeof(T));
 }
 
-// While a stays in the cache, narrow blocks make b one stream from memory. Otherwise a block takes
-// as many panels as fit, and a is the stream.
+// Wide blocks read a less often. But nothing prefetches the first block, so it must be small beside
+// the work on it; and while a stays in the cache, so must the next block.
 template <class T>
 int64_t BlockedProduct<T>::ColumnStep(const Region& region) const {
+  constexpr int64_t kBytesPerRow = 1536;
   const int64_t depth_bytes = DepthStep() * sizeof(T);
   const bool a_stays = region.rows * depth_bytes <= kCacheBudgetBytes;
+  const int64_t bytes =
+      a_stays ? std::min(region.rows * kBytesPerRow, kCacheBudgetBytes / 2) : kCacheBudgetBytes;
   const int64_t width = loops_.panel_width();
-  const int64_t panels = (a_stays ? kNarrowBlockBytes : kCacheBudgetBytes) / (depth_bytes * width);
-  return std::clamp<int64_t>(panels, 1, kSlabPanels) * width;
+  return std::clamp<int64_t>(bytes / (depth_bytes * width), 1, kSlabPanels) * width;
 }
 
 template <class T>
