@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/copy_block.h"
 #include "runtime/kernels/copy_bytes.h"
+#include "runtime/kernels/rounding.h"
 #include "runtime/kernels/views.h"
 
 namespace graphd::kernels {
@@ -38,8 +39,6 @@ Axes CollapseAxes(const Tensor& from, const Tensor& to) {
   }
   return axes;
 }
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // A copy as a stack of matrices, each cut into blocks that suit the cache.
 class BlockedCopy {
@@ -128,7 +127,7 @@ class BlockedCopy {
     block_columns_ = std::clamp<int64_t>(elements / least_rows, 1, columns.size);
     block_rows_ = std::min(rows.size, elements / block_columns_);
     for (const auto& [axis, step] : {std::pair(rows, block_rows_), {columns, block_columns_}}) {
-      outer_.push_back({CeilDiv(axis.size, step), step * axis.from_stride, step * axis.to_stride});
+      outer_.push_back({DivideUp(axis.size, step), step * axis.from_stride, step * axis.to_stride});
     }
   }
 

@@ -156,13 +156,15 @@ HWY_INLINE void Sweep(Matrix<const T> a, Matrix<const T> b, Matrix<T> c, int64_t
   int64_t j = 0;
   for (; j + kLanes<T> <= columns; j += kLanes<T>) {
     hn::Vec<Tag<T>> b_column[kDepth];
-    HWY_UNROLL(8)
-    for (int k = 0; k < kDepth; ++k) b_column[k] = hn::LoadU(d, b.data + k * b.row_stride + j);
+    HWY_UNROLL(8) for (int k = 0; k < kDepth; ++k) {
+      b_column[k] = hn::LoadU(d, b.data + k * b.row_stride + j);
+    }
     HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
       T* const result = c.data + r * c.row_stride + j;
       auto sum = hn::LoadU(d, result);
-      HWY_UNROLL(8)
-      for (int k = 0; k < kDepth; ++k) sum = MultiplyAdd(factors[r][k], b_column[k], sum);
+      HWY_UNROLL(8) for (int k = 0; k < kDepth; ++k) {
+        sum = MultiplyAdd(factors[r][k], b_column[k], sum);
+      }
       hn::StoreU(sum, d, result);
     }
   }
@@ -190,7 +192,7 @@ void MultiplyBySweeps(const Product<T>& product) {
   }
 }
 
-// Transposes one square of 16-byte rows.
+// The side of the squares that are transposed in registers.
 template <class T>
 constexpr int kSquare = std::min<int>(16 / sizeof(T), kLanes<T>);
 
@@ -281,6 +283,11 @@ constexpr typename GemmLoops<T>::Tiles MakeTiles(std::integer_sequence<int, i...
   return tiles;
 }
 
+template <class T, int... i>
+constexpr decltype(GemmLoops<T>::dots) MakeDots(std::integer_sequence<int, i...>) {
+  return {MultiplyByDots<T, i + 1>...};
+}
+
 // A tile of 8 x 3 vectors, a row of b and a broadcast take 28 of 32 registers; 6 x 2 takes 15 of
 // 16. Integers get small tiles, since their products are rare and each size costs build time.
 template <class T>
@@ -290,19 +297,15 @@ constexpr GemmLoops<T> MakeLoops() {
   constexpr int kVectors = kFloat && kHas32Registers ? kMaxTileVectors : 2;
   constexpr int kDotRows = !kFloat ? 1 : kHas32Registers ? kMaxDotRows : 2;
   constexpr std::make_integer_sequence<int, kRows * kVectors> kSizes;
-  GemmLoops<T> loops{.lanes = kLanes<T>,
-                     .tile_rows = kRows,
-                     .tile_vectors = kVectors,
-                     .dot_rows = kDotRows,
-                     .tile = MakeTiles<T, kVectors, false>(kSizes),
-                     .fetching_tile = MakeTiles<T, kVectors, true>(kSizes),
-                     .sweeps = {MultiplyBySweeps<T, 1>, MultiplyBySweeps<T, 2>},
-                     .pack = Pack<T>};
-  [&]<int... i>(std::integer_sequence<int, i...>) {
-    ((loops.dots[i] = MultiplyByDots<T, i + 1>), ...);
-  }
-  (std::make_integer_sequence<int, kDotRows>());
-  return loops;
+  return {.lanes = kLanes<T>,
+          .tile_rows = kRows,
+          .tile_vectors = kVectors,
+          .dot_rows = kDotRows,
+          .tile = MakeTiles<T, kVectors, false>(kSizes),
+          .fetching_tile = MakeTiles<T, kVectors, true>(kSizes),
+          .dots = MakeDots<T>(std::make_integer_sequence<int, kDotRows>()),
+          .sweeps = {MultiplyBySweeps<T, 1>, MultiplyBySweeps<T, 2>},
+          .pack = Pack<T>};
 }
 
 const auto& LoopsOfEachType() {
