@@ -21,8 +21,6 @@ void Configure(grpc::ServerBuilder& builder) {
   // Ends the calls of a client whose machine has vanished.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 5 * 60 * 1000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5 * 60 * 1000);
-  // With the default of two, a few clients at once have gRPC start a thread for nearly every call.
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);
 }
 
 }  // namespace
