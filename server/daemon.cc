@@ -14,6 +14,16 @@ namespace {
 constexpr int kMaxRequestBytes = 256 << 20;
 constexpr std::chrono::milliseconds kShutdownGrace{500};
 
+void CheckAllowed(const ListenAddress& address, bool insecure) {
+  address.RequireFreeSocketFile();
+  if (address.IsLocal()) return;
+  Require(insecure, kBadRequest,
+          "{} is not a loopback address, and whoever reaches it could use the daemon; "
+          "give --insecure if that is what you want",
+          address.text());
+  spdlog::warn("whoever can reach {} can use this daemon", address.text());
+}
+
 void Configure(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // gRPC would otherwise share a busy port, and split a client's calls between two daemons.
@@ -25,35 +35,42 @@ void Configure(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-Daemon::Daemon(const DaemonOptions& options)
-    : master_(options.master),
-      service_(MakeMasterService(master_)),
-      health_(std::make_unique<HealthService>()) {
-  const ListenAddress address(options.listen);
-  if (!address.IsLocal()) {
-    Require(options.insecure, kBadRequest,
-            "{} is not a loopback address, and whoever reaches it could use the daemon; "
-            "give --insecure if that is what you want",
-            address.text());
-    spdlog::warn("whoever can reach {} can use this daemon", address.text());
+struct Daemon::Parts {
+  Parts(const runtime::Master::Options& options, grpc::ServerBuilder& builder)
+      : master(options), dispatcher(builder.AddCompletionQueue()), service(master, dispatcher) {}
+
+  ~Parts() {
+    health.StopServing();
+    if (server) server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+    dispatcher.Stop();
   }
-  address.RequireFreeSocketFile();
+
+  runtime::Master master;
+  Dispatcher dispatcher;
+  MasterService service;
+  HealthService health;
+  std::unique_ptr<grpc::Server> server;
+};
+
+Daemon::Daemon(const DaemonOptions& options) {
+  const ListenAddress address(options.listen);
+  CheckAllowed(address, options.insecure);
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(builder);
+  parts_ = std::make_unique<Parts>(options.master, builder);
   int port = 0;
   builder.AddListeningPort(address.text(), grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(service_.get()).RegisterService(health_.get());
-  server_ = builder.BuildAndStart();
-  Require(server_ && port != 0, kNameTaken,
+  builder.RegisterService(&parts_->service).RegisterService(&parts_->health);
+  parts_->server = builder.BuildAndStart();
+  Require(parts_->server != nullptr, kNameTaken,
           "cannot listen on {}: it is in use, or not open to this process", address.text());
+  parts_->service.AwaitCalls();
+  parts_->dispatcher.EnsurePolling();
   address_ = address.WithPort(port);
 }
 
-Daemon::~Daemon() {
-  health_->StopServing();
-  server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
-}
+Daemon::~Daemon() = default;
 
 }  // namespace graphd::server

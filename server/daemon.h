@@ -5,14 +5,7 @@
 
 #include "runtime/session/master.h"
 
-namespace grpc {
-class Server;
-class Service;
-}  // namespace grpc
-
 namespace graphd::server {
-
-class HealthService;
 
 struct DaemonOptions {
   std::string listen = "127.0.0.1:7470";
@@ -32,10 +25,9 @@ class Daemon {
   const std::string& address() const { return address_; }
 
  private:
-  runtime::Master master_;
-  std::unique_ptr<grpc::Service> service_;
-  std::unique_ptr<HealthService> health_;
-  std::unique_ptr<grpc::Server> server_;
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
   std::string address_;
 };
 

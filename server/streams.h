@@ -14,9 +14,10 @@ using Reader = absl::FunctionRef<bool(Message&)>;
 template <class Message>
 using Writer = absl::FunctionRef<bool(const Message&)>;
 
-// call_stream.cc
-void ServeCalls(runtime::Master& master, const Caller& caller, Reader<v1::StreamRequest> read,
-                Writer<v1::StreamResponse> write);
+// call_stream.cc: one message of a Stream. Replies gather in `replies`; `send` sends and clears
+// those that should not wait for the rest.
+void ServeCalls(runtime::Master& master, const Caller& caller, const v1::StreamRequest& request,
+                v1::StreamResponse& replies, absl::FunctionRef<void()> send);
 
 // transfers.cc
 void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::UploadRequest> read,

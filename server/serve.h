@@ -1,0 +1,14 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <grpcpp/server_context.h>
+
+#include "server/call.h"
+
+namespace graphd::server {
+
+// Where gRPC's view of a call becomes a Caller, and where exceptions end and become a status.
+grpc::Status Serve(grpc::ServerContext& context, std::function<bool()> gone,
+                   absl::FunctionRef<void(const Caller&)> serve);
+
+}  // namespace graphd::server
