@@ -4,7 +4,7 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 

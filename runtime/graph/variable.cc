@@ -1,6 +1,6 @@
 #include "runtime/graph/variable.h"
 
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 

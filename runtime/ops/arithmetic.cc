@@ -3,7 +3,7 @@
 #include <string>
 
 #include "runtime/graph/builder.h"
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/elementwise.h"
 
 namespace graphd::runtime {

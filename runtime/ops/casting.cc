@@ -2,8 +2,8 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/cast.h"
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

@@ -1,6 +1,6 @@
 #include "runtime/ops/elementwise.h"
 
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 
 namespace graphd::runtime {
 

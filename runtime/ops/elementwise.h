@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/map_loops.h"
+#include "runtime/kernels/elementwise/map_loops.h"
 
 // What the records of element-wise ops have in common.
 namespace graphd::runtime {

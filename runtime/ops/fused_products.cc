@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtime/kernels/attention.h"
-#include "runtime/kernels/fused_matmul.h"
+#include "runtime/kernels/products/attention.h"
+#include "runtime/kernels/products/fused_matmul.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
 

@@ -1,8 +1,8 @@
 // Ops that read a tensor at given indices.
 
-#include "runtime/kernels/gather.h"
+#include "runtime/kernels/movement/gather.h"
 
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/indexing.h"
 
 namespace graphd::runtime {

@@ -1,7 +1,7 @@
 #include "runtime/ops/indexing.h"
 
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/gather.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/gather.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/row_numbers.h"
+#include "runtime/kernels/movement/row_numbers.h"
 
 // What the ops that gather and scatter share, whether they work on tensors or on variables.
 namespace graphd::runtime {

@@ -1,8 +1,8 @@
 // Ops that lay tensors side by side in a larger one.
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

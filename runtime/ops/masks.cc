@@ -4,9 +4,9 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/copy_bytes.h"
-#include "runtime/kernels/find_true.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/copy_bytes.h"
+#include "runtime/kernels/movement/find_true.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

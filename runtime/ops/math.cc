@@ -1,7 +1,7 @@
 // Element-wise functions of one tensor, activations among them.
 
 #include "runtime/graph/builder.h"
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/elementwise.h"
 
 namespace graphd::runtime {

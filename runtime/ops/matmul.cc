@@ -1,6 +1,6 @@
 // Matrix products.
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/ops/matrix_rules.h"

@@ -1,6 +1,6 @@
 #include "runtime/ops/matrix_rules.h"
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

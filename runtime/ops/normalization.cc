@@ -1,7 +1,7 @@
 // Ops that rescale each row along the last axis.
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/normalize.h"
+#include "runtime/kernels/reductions/normalize.h"
 
 namespace graphd::runtime {
 namespace {

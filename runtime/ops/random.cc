@@ -1,6 +1,6 @@
 // Ops that draw random numbers. Given the same seeds, they draw TensorFlow's.
 
-#include "runtime/kernels/random.h"
+#include "runtime/kernels/random/random.h"
 
 #include <functional>
 

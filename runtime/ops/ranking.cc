@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/cast.h"
-#include "runtime/kernels/reduce.h"
-#include "runtime/kernels/top_k.h"
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/reductions/reduce.h"
+#include "runtime/kernels/reductions/top_k.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

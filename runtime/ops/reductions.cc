@@ -1,7 +1,7 @@
 // Ops that combine the elements along axes.
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/reduce.h"
+#include "runtime/kernels/reductions/reduce.h"
 
 namespace graphd::runtime {
 namespace {

@@ -1,9 +1,9 @@
 // Ops that write into a tensor at given indices.
 
-#include "runtime/kernels/scatter.h"
+#include "runtime/kernels/movement/scatter.h"
 
 #include "runtime/graph/builder.h"
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 

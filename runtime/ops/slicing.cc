@@ -1,7 +1,7 @@
 // Ops that cut a tensor into boxes. Their outputs are views.
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {

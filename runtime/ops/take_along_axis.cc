@@ -1,6 +1,6 @@
 // A gather with an index for each element, which TensorFlow lacks.
 
-#include "runtime/kernels/take_along_axis.h"
+#include "runtime/kernels/movement/take_along_axis.h"
 
 #include "runtime/graph/kernel_context.h"
 

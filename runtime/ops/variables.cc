@@ -1,10 +1,10 @@
 // Ops on variables. The graph may not know what a resource holds, so each kernel checks again.
 
 #include "runtime/graph/variable.h"
-#include "runtime/kernels/accumulate.h"
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/scatter.h"
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/elementwise/accumulate.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/scatter.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 

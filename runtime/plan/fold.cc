@@ -1,7 +1,7 @@
 #include "runtime/plan/fold.h"
 
 #include "runtime/graph/inference.h"
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 namespace {

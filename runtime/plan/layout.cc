@@ -1,6 +1,6 @@
 #include "runtime/plan/layout.h"
 
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/plan/fusions.h"
+#include "runtime/plan/fusions/fusions.h"
 
 namespace graphd::runtime {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/plan/fusions.h"
+#include "runtime/plan/fusions/fusions.h"
 #include "runtime/plan/layout.h"
 #include "runtime/plan/lower.h"
 #include "runtime/plan/reach.h"

@@ -1,6 +1,6 @@
 #include "runtime/session/handle_exchange.h"
 
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
 
@@ -8,7 +8,8 @@ std::vector<Tensor> HandleExchange::Begin() {
   reservations_.resize(request_.fetches.size());
   for (size_t i = 0; i < reservations_.size(); ++i) {
     const Fetch& fetch = request_.fetches[i];
-    if (fetch.keep || !fetch.handle.empty()) reservations_[i].emplace(handles_.Reserve(fetch.handle));
+    if (fetch.keep || !fetch.handle.empty())
+      reservations_[i].emplace(handles_.Reserve(fetch.handle));
   }
   std::vector<Tensor> values;
   values.reserve(request_.feeds.size());

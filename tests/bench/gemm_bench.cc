@@ -15,8 +15,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/products/matmul.h"
 #include "tests/bench/gemm_native.h"
 
 namespace graphd::bench {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 
 namespace graphd::kernels {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <Eigen/Core>
 
-#include "runtime/kernels/gemm.h"
+#include "runtime/kernels/products/gemm.h"
 
 namespace graphd::kernels {
 

@@ -1,6 +1,6 @@
 #include "runtime/kernels/linalg/matrices.h"
 
-#include "runtime/kernels/matrix_batch.h"
+#include "runtime/kernels/products/matrix_batch.h"
 
 namespace graphd::kernels {
 namespace {

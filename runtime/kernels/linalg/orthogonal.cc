@@ -4,7 +4,7 @@
 #include "runtime/kernels/linalg/diagonalize.h"
 #include "runtime/kernels/linalg/linalg.h"
 #include "runtime/kernels/linalg/matrices.h"
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 // The hooks come first.
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>

@@ -1,4 +1,4 @@
-#include "runtime/kernels/cast.h"
+#include "runtime/kernels/elementwise/cast.h"
 
 #include <algorithm>
 

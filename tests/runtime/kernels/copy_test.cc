@@ -1,11 +1,11 @@
-#include "runtime/kernels/copy.h"
+#include "runtime/kernels/movement/copy.h"
 
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 #include <random>
 
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/movement/views.h"
 #include "tests/support/fails_with.h"
 #include "tests/support/vector_targets.h"
 

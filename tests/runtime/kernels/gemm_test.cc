@@ -4,7 +4,7 @@
 #include <cstring>
 #include <random>
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 #include "tests/support/fails_with.h"
 #include "tests/support/vector_targets.h"
 

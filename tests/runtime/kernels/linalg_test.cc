@@ -5,7 +5,7 @@
 #include <functional>
 #include <random>
 
-#include "runtime/kernels/matmul.h"
+#include "runtime/kernels/products/matmul.h"
 #include "tests/support/fails_with.h"
 
 namespace graphd::kernels {

@@ -1,10 +1,10 @@
-#include "runtime/kernels/map.h"
+#include "runtime/kernels/elementwise/map.h"
 
 #include <algorithm>
 #include <functional>
 
-#include "runtime/kernels/copy.h"
-#include "runtime/kernels/views.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
 #include "tests/support/fails_with.h"
 #include "tests/support/numbers.h"
 #include "tests/support/vector_targets.h"

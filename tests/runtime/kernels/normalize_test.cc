@@ -1,4 +1,4 @@
-#include "runtime/kernels/normalize.h"
+#include "runtime/kernels/reductions/normalize.h"
 
 #include <algorithm>
 #include <numeric>

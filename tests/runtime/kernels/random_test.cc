@@ -1,4 +1,4 @@
-#include "runtime/kernels/random.h"
+#include "runtime/kernels/random/random.h"
 
 #include <array>
 #include <cmath>

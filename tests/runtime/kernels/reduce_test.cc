@@ -1,11 +1,11 @@
-#include "runtime/kernels/reduce.h"
+#include "runtime/kernels/reductions/reduce.h"
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
-#include "runtime/kernels/cast.h"
-#include "runtime/kernels/top_k.h"
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/reductions/top_k.h"
 #include "tests/support/numbers.h"
 #include "tests/support/vector_targets.h"
 

@@ -1,8 +1,8 @@
-#include "runtime/kernels/scatter.h"
+#include "runtime/kernels/movement/scatter.h"
 
 #include <random>
 
-#include "runtime/kernels/gather.h"
+#include "runtime/kernels/movement/gather.h"
 #include "tests/support/vector_targets.h"
 
 namespace graphd::kernels {

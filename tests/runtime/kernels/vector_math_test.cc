@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "runtime/kernels/map_loops.h"
+#include "runtime/kernels/elementwise/map_loops.h"
 #include "tests/support/numbers.h"
 #include "tests/support/vector_targets.h"
 

@@ -1,0 +1,143 @@
+#include "runtime/kernels/elementwise/cast.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "runtime/kernels/elementwise/convert.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/elementwise/cast.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+namespace {
+
+// The compiler vectorises loops over integers, but not over structs or bools.
+template <class T>
+using Stored = std::conditional_t<std::is_class_v<T>, uint16_t,
+                                  std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>>;
+
+template <class To, class From>
+HWY_INLINE Stored<To> ConvertStored(Stored<From> stored) {
+  To result;
+  if constexpr (std::is_class_v<From>) {
+    result = Convert<To>(From{stored});
+  } else {
+    result = Convert<To>(stored);
+  }
+  if constexpr (std::is_class_v<To>) {
+    return result.bits;
+  } else {
+    return result;
+  }
+}
+
+constexpr int kBlock = 64;
+
+// Highway lacks most of these conversions, and rounds some wrongly. But a loop of a fixed length
+// becomes vector code even at -O2.
+template <class To, class From>
+HWY_INLINE void CastBlock(const Stored<From>* in, Stored<To>* out) {
+  for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
+}
+
+// These processors have instructions for float16.
+#if HWY_TARGET <= HWY_AVX2
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<float> kSingles;
+constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kHalves;
+
+template <>
+HWY_INLINE void CastBlock<Float16, float>(const float* in, uint16_t* out) {
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(kSingles)) {
+    hn::StoreU(hn::DemoteTo(kHalves, hn::LoadU(kSingles, in + i)), kHalves,
+               reinterpret_cast<hwy::float16_t*>(out + i));
+  }
+}
+
+template <>
+HWY_INLINE void CastBlock<float, Float16>(const uint16_t* in, float* out) {
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(kSingles)) {
+    const auto halves = hn::LoadU(kHalves, reinterpret_cast<const hwy::float16_t*>(in + i));
+    hn::StoreU(hn::PromoteTo(kSingles, halves), kSingles, out + i);
+  }
+}
+#endif
+
+template <class To, class From>
+HWY_FLATTEN void RunCast(const void* HWY_RESTRICT from, void* HWY_RESTRICT to, int64_t count) {
+  const auto* in = static_cast<const Stored<From>*>(from);
+  auto* out = static_cast<Stored<To>*>(to);
+  for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock)
+    CastBlock<To, From>(in, out);
+  for (int i = 0; i < count; ++i) out[i] = ConvertStored<To, From>(in[i]);
+}
+
+CastLoop ChooseLoop(DType from, DType to) {
+  CastLoop loop = nullptr;
+  if (from == WideType(from)) {
+    DispatchWide(from, [&]<class From>(From) {
+      DispatchConvertible(to, [&]<class To>(To) { loop = RunCast<To, From>; });
+    });
+  } else if (to == DType::kInt32) {
+    Dispatch<bool, int8_t, int16_t, uint8_t, uint16_t>(
+        from, [&]<class From>(From) { loop = RunCast<int32_t, From>; });
+  } else if (to == DType::kFloat32) {
+    Dispatch<Float16, BFloat16>(from, [&]<class From>(From) { loop = RunCast<float, From>; });
+  } else {
+    loop = RunCast<int64_t, uint32_t>;
+  }
+  return loop;
+}
+
+}  // namespace
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphd::kernels {
+
+HWY_EXPORT(ChooseLoop);
+
+CastLoop FindCastLoop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(ChooseLoop)(from, to); }
+
+DType WideType(DType dtype) {
+  if (dtype == DType::kUInt32) return DType::kInt64;
+  if (SizeOf(dtype) > 2) return dtype;
+  return kFloats.contains(dtype) ? DType::kFloat32 : DType::kInt32;
+}
+
+// A narrow type goes by way of its wide one, a tile at a time, which spares a loop for every pair.
+void Cast(const Tensor& from, Tensor& to, const Workspace& workspace) {
+  constexpr int64_t kTile = 1024;
+  const DType wide = WideType(from.dtype());
+  const bool direct = wide == from.dtype() || wide == to.dtype();
+  const auto first = FindCastLoop(from.dtype(), direct ? to.dtype() : wide);
+  const auto second = direct ? nullptr : FindCastLoop(wide, to.dtype());
+  const auto from_size = static_cast<int64_t>(SizeOf(from.dtype()));
+  const auto to_size = static_cast<int64_t>(SizeOf(to.dtype()));
+  workspace.ForEachRange(from.size(), 0.15, kTile, [&](int64_t begin, int64_t end) {
+    const std::byte* in = from.data();
+    std::byte* out = to.mutable_data();
+    if (direct) return first(in + begin * from_size, out + begin * to_size, end - begin);
+    alignas(Buffer::kAlignment) std::byte tile[kTile * sizeof(int64_t)];
+    for (int64_t i = begin; i < end; i += kTile) {
+      const int64_t count = std::min(kTile, end - i);
+      first(in + i * from_size, tile, count);
+      second(tile, out + i * to_size, count);
+    }
+  });
+}
+
+Tensor CastTo(DType dtype, const Tensor& tensor, const Workspace& workspace) {
+  if (tensor.dtype() == dtype) return tensor;
+  Tensor result = Tensor::Allocate(dtype, tensor.shape(), workspace.account());
+  Cast(tensor, result, workspace);
+  return result;
+}
+
+}  // namespace graphd::kernels
+#endif

@@ -1,0 +1,90 @@
+#include "runtime/kernels/elementwise/map.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "runtime/kernels/elementwise/broadcast_reader.h"
+
+namespace graphd::kernels {
+namespace {
+
+// Threads then share no cache line of the output.
+constexpr int64_t kGranule = 64;
+
+using Inputs = std::span<const Tensor* const>;
+
+int64_t BytesBefore(const Tensor& tensor, int64_t element) {
+  return element * static_cast<int64_t>(SizeOf(tensor.dtype()));
+}
+
+// Each input is a scalar or lies as the output does.
+void MapFlat(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace& workspace) {
+  const auto map_range = [&](int64_t begin, int64_t end) {
+    MapRun run{.output = output.mutable_data() + BytesBefore(output, begin), .count = end - begin};
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      run.repeats[i] = inputs[i]->size() == 1;
+      run.inputs[i] = inputs[i]->data() + (run.repeats[i] ? 0 : BytesBefore(*inputs[i], begin));
+    }
+    loop.run(run);
+  };
+  workspace.ForEachRange(output.size(), loop.nanoseconds_each, kGranule, map_range);
+}
+
+void MapBroadcast(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace& workspace) {
+  std::optional<BroadcastLayout> layouts[kMaxMapInputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    layouts[i].emplace(*inputs[i], output.shape(), workspace);
+  }
+  const auto map_range = [&](int64_t begin, int64_t end) {
+    BroadcastReader all_readers[kMaxMapInputs];
+    const std::span readers(all_readers, inputs.size());
+    MapRun run{};
+    for (size_t i = 0; i < readers.size(); ++i) {
+      readers[i].Start(*layouts[i], begin, end);
+      run.repeats[i] = readers[i].repeats();
+    }
+    for (int64_t at = begin; at < end; at += run.count) {
+      run.count = end - at;
+      for (BroadcastReader& reader : readers) run.count = std::min(run.count, reader.Prepare());
+      for (size_t i = 0; i < readers.size(); ++i) run.inputs[i] = readers[i].Take(run.count);
+      run.output = output.mutable_data() + BytesBefore(output, at);
+      loop.run(run);
+    }
+  };
+  workspace.ForEachRange(output.size(), loop.nanoseconds_each, kGranule, map_range);
+}
+
+}  // namespace
+
+void Map(const MapLoop& loop, std::initializer_list<const Tensor*> inputs, Tensor& output,
+         const Workspace& workspace) {
+  const auto is_flat = [&](const Tensor* input) {
+    return input->size() == 1 || (input->size() == output.size() && input->dense());
+  };
+  if (std::ranges::all_of(inputs, is_flat)) {
+    MapFlat(loop, inputs, output, workspace);
+  } else if (output.size() > 0) {
+    MapBroadcast(loop, inputs, output, workspace);
+  }
+}
+
+void MapAll(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace& workspace) {
+  constexpr int64_t kTile = 1024;
+  const auto map_range = [&](int64_t begin, int64_t end) {
+    alignas(Buffer::kAlignment) std::byte tile[kTile * sizeof(double)];
+    for (int64_t at = begin; at < end; at += kTile) {
+      const int64_t skip = BytesBefore(output, at);
+      MapRun run{.inputs = {inputs[0]->data() + skip}, .count = std::min(kTile, end - at)};
+      for (size_t i = 1; i < inputs.size(); ++i) {
+        run.inputs[1] = inputs[i]->data() + skip;
+        run.output = i + 1 < inputs.size() ? tile : output.mutable_data() + skip;
+        loop.run(run);
+        run.inputs[0] = tile;
+      }
+    }
+  };
+  const double nanoseconds_each = loop.nanoseconds_each * static_cast<double>(inputs.size());
+  workspace.ForEachRange(output.size(), nanoseconds_each, kGranule, map_range);
+}
+
+}  // namespace graphd::kernels

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+
+#include "runtime/core/tensor.h"
+#include "runtime/kernels/elementwise/map_loops.h"
+#include "runtime/kernels/workspace.h"
+
+namespace graphd::kernels {
+
+// Fills a dense output by applying a loop to inputs that broadcast to its shape. The inputs may
+// have any strides, and a dense one of the output's type and shape may be the output itself.
+void Map(const MapLoop& loop, std::initializer_list<const Tensor*> inputs, Tensor& output,
+         const Workspace& workspace);
+
+// Combines two or more dense tensors of one shape from left to right, in one pass over memory.
+// Any of them may be the output.
+void MapAll(const MapLoop& loop, std::span<const Tensor* const> inputs, Tensor& output,
+            const Workspace& workspace);
+
+}  // namespace graphd::kernels

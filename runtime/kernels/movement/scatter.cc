@@ -1,0 +1,109 @@
+#include "runtime/kernels/movement/scatter.h"
+
+#include <numeric>
+
+#include "runtime/kernels/elementwise/accumulate.h"
+#include "runtime/kernels/movement/copy_bytes.h"
+
+namespace graphd::kernels {
+namespace {
+
+// Every thread reads all the row numbers, which pays only if an update takes much longer than that.
+constexpr double kLeastSharedRowNanoseconds = 8;
+constexpr double kLeastSharedNanoseconds = 20'000;
+constexpr double kNanosecondsBetweenChecks = 500'000;
+
+// Calls `apply(update, row)` for each update. Each thread owns a stretch of the target's rows.
+template <class Apply>
+void ForEachUpdate(const RowNumbers& rows, double nanoseconds_each, const Workspace& workspace,
+                   Apply apply) {
+  const bool shared = nanoseconds_each >= kLeastSharedRowNanoseconds &&
+                      nanoseconds_each * rows.size() >= kLeastSharedNanoseconds;
+  const int64_t owners = shared ? workspace.threads() : 1;
+  const int64_t stretch = (rows.limit() + owners - 1) / owners;
+  const auto batch = static_cast<int64_t>(kNanosecondsBetweenChecks / nanoseconds_each) + 1;
+  workspace.ForEachTask(owners, [&](int64_t owner) {
+    const int64_t* numbers = rows.data();
+    const int64_t first_row = owner * stretch;
+    const int64_t end_row = first_row + stretch;
+    for (int64_t begin = 0; begin < rows.size(); begin += batch) {
+      workspace.CheckCancelled();
+      for (int64_t i = begin, end = std::min(rows.size(), begin + batch); i < end; ++i) {
+        if (numbers[i] >= first_row && numbers[i] < end_row) apply(i, numbers[i]);
+      }
+    }
+  });
+}
+
+// For rows of one element, where calling a vector loop would cost more than the addition.
+void AddScalars(const Tensor& updates, const RowNumbers& rows, Tensor& target,
+                const Workspace& workspace) {
+  Dispatch<float, double, int32_t, int64_t, uint64_t>(target.dtype(), [&]<class T>(T) {
+    ForEachUpdate(
+        rows, 1, workspace,
+        [from = updates.data<T>(), to = target.mutable_data<T>()](int64_t i, int64_t row) {
+          if constexpr (std::is_integral_v<T>) {
+            __builtin_add_overflow(to[row], from[i], &to[row]);  // Wraps.
+          } else {
+            to[row] += from[i];
+          }
+        });
+  });
+}
+
+// Measures each result, then writes it into a place of that length.
+void JoinStrings(const Tensor& updates, const RowNumbers& rows, Tensor& target,
+                 const Workspace& workspace) {
+  const int64_t width = updates.size() / rows.size();
+  const auto for_each_piece = [&](absl::FunctionRef<void(int64_t, std::string_view)> visit) {
+    for (int64_t i = 0; i < target.size(); ++i) visit(i, target.data<std::string_view>()[i]);
+    ForEachUpdate(rows, 5.0 * width, workspace, [&](int64_t i, int64_t row) {
+      const auto* pieces = updates.data<std::string_view>() + i * width;
+      for (int64_t j = 0; j < width; ++j) visit(row * width + j, pieces[j]);
+    });
+  };
+  Tensor places = Tensor::Zeros(DType::kInt64, {target.size() + 1}, workspace.account());
+  auto* next = places.mutable_data<int64_t>();
+  for_each_piece([&](int64_t i, std::string_view piece) { next[i + 1] += std::ssize(piece); });
+  std::partial_sum(next, next + places.size(), next);
+
+  const Buffer text = workspace.Scratch(next[target.size()]);
+  for_each_piece([&](int64_t i, std::string_view piece) {
+    next[i] += piece.copy(text.as<char>() + next[i], piece.size());
+  });
+  auto* results = target.mutable_data<std::string_view>();
+  for (int64_t i = 0, start = 0; i < target.size(); start = next[i++]) {
+    results[i] = {text.as<char>() + start, text.as<char>() + next[i]};
+  }
+  target =
+      Tensor::FromStrings(target.shape(), target.values<std::string_view>(), workspace.account());
+}
+
+}  // namespace
+
+void ScatterRows(const Tensor& updates, const RowNumbers& rows, Tensor& target,
+                 const Workspace& workspace) {
+  if (updates.size() == 0) return;
+  WithConstantSize(updates.bytes() / rows.size(), [&](auto row_bytes) {
+    ForEachUpdate(rows, 2 + CopyNanoseconds(row_bytes), workspace,
+                  [=, from = updates.data(), to = target.mutable_data()](int64_t i, int64_t row) {
+                    CopyBytes(from + i * row_bytes, to + row * row_bytes, row_bytes);
+                  });
+  });
+}
+
+void ScatterAddRows(const Tensor& updates, const RowNumbers& rows, Tensor& target,
+                    const Workspace& workspace) {
+  if (updates.size() == 0) return;
+  const DType dtype = target.dtype();
+  if (dtype == DType::kString) return JoinStrings(updates, rows, target, workspace);
+  const int64_t width = updates.size() / rows.size();
+  if (width == 1 && dtype == WideType(dtype)) return AddScalars(updates, rows, target, workspace);
+  const Accumulator add(BinaryFn::kAdd, dtype);
+  const int64_t row_bytes = updates.bytes() / rows.size();
+  ForEachUpdate(rows, 4 + width * add.nanoseconds_each(), workspace, [&](int64_t i, int64_t row) {
+    add.Apply(target.mutable_data() + row * row_bytes, updates.data() + i * row_bytes, width);
+  });
+}
+
+}  // namespace graphd::kernels

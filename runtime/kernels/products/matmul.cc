@@ -1,0 +1,200 @@
+#include "runtime/kernels/products/matmul.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/products/matrix_batch.h"
+#include "runtime/kernels/rounding.h"
+
+namespace graphd::kernels {
+namespace {
+
+// A part of a product is worth a thread from here on.
+constexpr double kShortestPartNanoseconds = 4'000;
+// Past this, more parts than threads even out their speeds at no cost that shows.
+constexpr double kLongPartNanoseconds = 2'000'000;
+
+template <class T>
+double EstimateNanoseconds(const Product<T>& product) {
+  const auto rows = static_cast<double>(product.rows);
+  const auto depth = static_cast<double>(product.depth);
+  const auto columns = static_cast<double>(product.columns);
+  const double elements = rows * depth + depth * columns + rows * columns;
+  return 20 + sizeof(T) * (rows * depth * columns / 300 + elements / 100);
+}
+
+int64_t PartsWanted(double nanoseconds, int64_t batch, int threads) {
+  if (threads == 1 || nanoseconds < 2 * kShortestPartNanoseconds) return 1;
+  const double rounds = std::clamp(nanoseconds * batch / threads / kLongPartNanoseconds, 1.0, 8.0);
+  const int64_t tasks = threads * static_cast<int64_t>(rounds);
+  return std::min<double>(DivideUp(tasks, batch), nanoseconds / kShortestPartNanoseconds);
+}
+
+// Equal regions that cover a result, one for each task.
+class Partition {
+ public:
+  // For one of `batch` like products. The regions are as square as whole panels allow, since
+  // those read the least of a and b.
+  template <class T>
+  Partition(const Product<T>& product, int64_t batch, int threads)
+      : rows_(product.rows), columns_(product.columns), row_step_(rows_), column_step_(columns_) {
+    const int64_t wanted = PartsWanted(EstimateNanoseconds(product), batch, threads);
+    if (wanted > 1) Split(wanted, Gemm<T>::PanelWidth());
+  }
+
+  int64_t size() const { return size_; }
+  Region operator[](int64_t index) const {
+    const int64_t row = index / across_ * row_step_;
+    const int64_t column = index % across_ * column_step_;
+    return {row, column, std::min(row_step_, rows_ - row),
+            std::min(column_step_, columns_ - column)};
+  }
+
+ private:
+  void Split(int64_t wanted, int64_t panel_width) {
+    const int64_t panels = DivideUp(columns_, panel_width);
+    for (int64_t across = 1; across <= std::min(wanted, panels); ++across) {
+      const int64_t row_step = DivideUp(rows_, wanted / across);
+      const int64_t column_step = std::min(columns_, DivideUp(panels, across) * panel_width);
+      if (Cost(row_step, column_step) < Cost(row_step_, column_step_)) {
+        row_step_ = row_step;
+        column_step_ = column_step;
+      }
+    }
+    across_ = DivideUp(columns_, column_step_);
+    size_ = across_ * DivideUp(rows_, row_step_);
+  }
+
+  // Bringing in an element of an operand costs about as much as 16 multiply-adds.
+  static int64_t Cost(int64_t rows, int64_t columns) {
+    return rows * columns + 16 * (rows + columns);
+  }
+
+  int64_t rows_;
+  int64_t columns_;
+  int64_t row_step_;
+  int64_t column_step_;
+  int64_t across_ = 1;
+  int64_t size_ = 1;
+};
+
+// Makes one tall product of those that share b and whose rows of a are evenly spaced. Returns how
+// many have become one.
+template <class T>
+int64_t FoldBatchIntoRows(Product<T>& product, const MatrixBatch& a, const MatrixBatch& b,
+                          const Shape& result) {
+  int64_t folded = 1;
+  for (int axis = result.rank() - 3; axis >= 0; --axis) {
+    if (result[axis] == 1) continue;
+    if (b.stride(axis) != 0) break;
+    if (product.rows == 1) product.a.row_stride = a.stride(axis);
+    if (a.stride(axis) != product.rows * product.a.row_stride) break;
+    product.rows *= result[axis];
+    folded *= result[axis];
+  }
+  return folded;
+}
+
+// Only a view of a whole constant is packed for good: a window that moves from run to run would
+// leave ever more packed forms behind.
+template <class T>
+const T* PackedConstant(const Tensor& b, const Product<T>& product, const Workspace& workspace) {
+  const Buffer& buffer = *b.buffer();
+  if (!buffer.frozen() || b.size() != product.depth * product.columns ||
+      b.bytes() != buffer.bytes() || !Gemm<T>::GainsFromPacking(product)) {
+    return nullptr;
+  }
+  const int64_t geometry[] = {b.data() - buffer.data(), product.depth,
+                              product.columns,          product.b.row_stride,
+                              product.b.column_stride,  Gemm<T>::PanelWidth()};
+  const std::string_view key(reinterpret_cast<const char*>(geometry), sizeof(geometry));
+  const auto pack = [&](Buffer& packed) { Gemm<T>::PackB(product, packed.as<T>(), workspace); };
+  return buffer.Derive(key, Gemm<T>::PackedBytes(product), pack).template as<T>();
+}
+
+template <class T>
+void MultiplyBatch(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
+                   RegionCallback finished) {
+  const MatrixBatch a_batch(a, c.shape());
+  const MatrixBatch b_batch(b, c.shape());
+  const int64_t columns = c.dim(c.rank() - 1);
+  Product<T> first{c.dim(c.rank() - 2), a.dim(a.rank() - 1), columns,
+                   a_batch.At<T>(0),    b_batch.At<T>(0),    {c.mutable_data<T>(), columns}};
+  const int64_t folded = FoldBatchIntoRows(first, a_batch, b_batch, c.shape());
+  first.packed_b = PackedConstant(b, first, workspace);
+
+  const int64_t count = c.size() / (first.rows * columns);
+  const Partition parts(first, count, workspace.threads());
+  const auto run_task = [&](int64_t task) {
+    const int64_t index = task / parts.size();
+    Product<T> product = first;
+    product.a.data = a_batch.At<T>(index * folded).data;
+    product.b.data = b_batch.At<T>(index * folded).data;
+    product.c.data += index * first.rows * columns;
+    const auto report = [&](Region region) {
+      region.row += index * first.rows;
+      (*finished)(region);
+    };
+    Gemm<T>::Run(product, parts[task % parts.size()], workspace,
+                 finished ? RegionCallback(report) : std::nullopt);
+  };
+  workspace.ForEachRange(count * parts.size(), EstimateNanoseconds(first) / parts.size(), 1,
+                         [&](int64_t begin, int64_t end) {
+                           for (int64_t task = begin; task < end; ++task) run_task(task);
+                         });
+}
+
+int64_t StrideFromEnd(const Tensor& tensor, int axis) {
+  return tensor.strides()[tensor.rank() + axis];
+}
+
+// Tiles read a along its rows, again for each panel of b. A matrix-vector product reads it once.
+bool PaysToCopyA(const Tensor& a, int64_t columns) {
+  if (a.dense() || a.dim(a.rank() - 1) == 1) return false;
+  if (a.dim(a.rank() - 2) == 1) return StrideFromEnd(a, -1) != 1;
+  return columns > 1 && std::abs(StrideFromEnd(a, -1)) * SizeOf(a.dtype()) > 128;
+}
+
+bool IsScatteredVector(const Tensor& b) {
+  return !b.dense() && b.dim(b.rank() - 1) == 1 && StrideFromEnd(b, -2) != 1;
+}
+
+}  // namespace
+
+void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
+            RegionCallback finished) {
+  const int64_t columns = c.dim(c.rank() - 1);
+  if (a.size() == 0) {
+    std::memset(c.mutable_data(), 0, c.bytes());
+    if (finished) (*finished)({0, 0, c.size() / columns, columns});
+    return;
+  }
+  if (PaysToCopyA(a, columns)) return MatMul(Clone(a, workspace), b, c, workspace, finished);
+  if (IsScatteredVector(b)) return MatMul(a, Clone(b, workspace), c, workspace, finished);
+  Dispatch<float, double, int32_t, int64_t, uint32_t, uint64_t>(c.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      MultiplyBatch<std::make_unsigned_t<T>>(a, b, c, workspace, finished);
+    } else {
+      MultiplyBatch<T>(a, b, c, workspace, finished);
+    }
+  });
+}
+
+void MatMul(const Product<double>& product, const Workspace& workspace) {
+  const Partition parts(product, 1, workspace.threads());
+  workspace.ForEachTask(parts.size(),
+                        [&](int64_t i) { Gemm<double>::Run(product, parts[i], workspace); });
+}
+
+Tensor TransposeMatrices(const Tensor& tensor) {
+  Shape shape = tensor.shape();
+  Dims strides = tensor.strides();
+  const int last = tensor.rank() - 1;
+  std::swap(shape[last - 1], shape[last]);
+  std::swap(strides[last - 1], strides[last]);
+  return tensor.View(std::move(shape), std::move(strides));
+}
+
+}  // namespace graphd::kernels

@@ -1,0 +1,201 @@
+#include "runtime/kernels/reductions/reduce_loops.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "runtime/kernels/elementwise/cast.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/reductions/reduce_loops.cc"
+#include <hwy/foreach_target.h>
+
+#include "runtime/kernels/elementwise/arithmetic-inl.h"
+#include "runtime/kernels/elementwise/map_loops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace graphd::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class Combine, class T>
+constexpr T Neutral() {
+  if constexpr (std::is_same_v<Combine, Plus>) return 0;
+  if constexpr (std::is_same_v<Combine, Times>) return 1;
+  return Worst<T, std::is_same_v<Combine, Maximum>>();
+}
+
+template <class Combine, class D, class T>
+HWY_INLINE void ReduceColumns(D d, const T* slice, AxisSplit split, T* totals) {
+  for (int64_t s = 0; s < split.outer; ++s) {
+    ForEachVector(d, split.inner, [&](int64_t i, auto part) HWY_ATTR {
+      auto total = part.Load(d, slice + i);
+      for (int64_t row = 1; row < split.length; ++row) {
+        total = Combine()(d, total, part.Load(d, slice + row * split.inner + i));
+      }
+      part.Store(total, d, totals + i);
+    });
+    slice += split.length * split.inner;
+    totals += split.inner;
+  }
+}
+
+template <class T, class Combine>
+HWY_FLATTEN void ReduceSlices(const void* input, AxisSplit split, void* output) {
+  const hn::ScalableTag<T> d;
+  const T* row = static_cast<const T*>(input);
+  T* const totals = static_cast<T*>(output);
+  if (split.inner > 1) return ReduceColumns<Combine>(d, row, split, totals);
+  // Folding the lanes of a vector takes about four steps itself.
+  if (split.length <= 4) {
+    return ReduceColumns<Combine>(hn::CappedTag<T, 1>(), row, {split.outer, split.length, 1},
+                                  totals);
+  }
+  for (int64_t r = 0; r < split.outer; ++r, row += split.length) {
+    totals[r] = FoldVectors(d, split.length, Neutral<Combine, T>(), Combine(),
+                            [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, row + i); });
+  }
+}
+
+SliceReduction FindSliceReductionHere(BinaryFn fn, DType dtype) {
+  if (fn == BinaryFn::kAnd) return ReduceSlices<uint8_t, Minimum>;
+  if (fn == BinaryFn::kOr) return ReduceSlices<uint8_t, Maximum>;
+  SliceReduction loop = nullptr;
+  if (fn == BinaryFn::kAdd || fn == BinaryFn::kMul) {
+    Dispatch<float, double, uint32_t, uint64_t>(Signless(dtype), [&]<class T>(T) {
+      loop = fn == BinaryFn::kAdd ? ReduceSlices<T, Plus> : ReduceSlices<T, Times>;
+    });
+  } else {
+    DispatchWide(dtype, [&]<class T>(T) {
+      loop = fn == BinaryFn::kMaximum ? ReduceSlices<T, Maximum> : ReduceSlices<T, Minimum>;
+    });
+  }
+  return loop;
+}
+
+template <bool kLargest, class V>
+HWY_INLINE auto Beats(V challenger, V best) {
+  return kLargest ? challenger > best : challenger < best;
+}
+
+// The first position in [begin, end) whose element `matches`; or else `end`.
+template <class D, class Matches>
+HWY_INLINE int64_t FindFirst(D d, const hn::TFromD<D>* row, int64_t begin, int64_t end,
+                             Matches matches) {
+  int64_t i = begin;
+  for (; i + kLanes<D> <= end; i += kLanes<D>) {
+    const auto found = matches(hn::LoadU(d, row + i));
+    if (!hn::AllFalse(d, found)) return i + hn::FindKnownFirstTrue(d, found);
+  }
+  if (i == end) return end;
+  const int64_t lane = hn::FindFirstTrue(d, matches(PartialVector{end - i}.Load(d, row + i)));
+  return lane < 0 ? end : std::min(i + lane, end);
+}
+
+// Finds the best value, and then where it is.
+template <class T, bool kLargest>
+HWY_INLINE int64_t SearchRow(const T* row, int64_t length) {
+  const hn::ScalableTag<T> d;
+  const auto worst = hn::Set(d, Worst<T, kLargest>());
+  const auto better = [](auto, auto x, auto y)
+                          HWY_ATTR { return kLargest ? hn::Max(x, y) : hn::Min(x, y); };
+  const T best =
+      FoldVectors(d, length, Worst<T, kLargest>(), better, [&](int64_t i, auto part) HWY_ATTR {
+        const auto x = part.Load(d, row + i);
+        return hn::IfThenElse(x == x, x, worst);
+      });
+  if (best == Worst<T, kLargest>()) return 0;
+  return FindFirst(d, row, 0, length, [&](auto x) HWY_ATTR { return x == hn::Set(d, best); });
+}
+
+// Keeps the best so far of a strip of columns in memory, so that the rows are read in order.
+template <class T, bool kLargest>
+HWY_INLINE void SearchColumns(const T* input, int64_t length, int64_t stride, int64_t columns,
+                              int64_t* positions) {
+  constexpr int64_t kStrip = 512;
+  const hn::ScalableTag<T> d;
+  const hn::RebindToSigned<decltype(d)> di;
+  HWY_ALIGN T best[kStrip];
+  HWY_ALIGN hwy::MakeSigned<T> where[kStrip];
+  for (int64_t first = 0; first < columns; first += kStrip) {
+    const int64_t width = std::min(kStrip, columns - first);
+    for (int64_t i = 0; i < width; i += kLanes<decltype(d)>) {
+      hn::Store(hn::Set(d, Worst<T, kLargest>()), d, best + i);
+      hn::Store(hn::Zero(di), di, where + i);
+    }
+    for (int64_t r = 0; r < length; ++r) {
+      ForEachVector(d, width, [&](int64_t i, auto part) HWY_ATTR {
+        const auto x = part.Load(d, input + r * stride + first + i);
+        const auto wins = Beats<kLargest>(x, hn::Load(d, best + i));
+        const auto old = hn::Load(di, where + i);
+        hn::Store(hn::IfThenElse(wins, x, hn::Load(d, best + i)), d, best + i);
+        hn::Store(hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, r), old), di, where + i);
+      });
+    }
+    std::copy_n(where, width, positions + first);
+  }
+}
+
+template <class T, bool kLargest>
+HWY_FLATTEN void SearchExtremes(const void* input, AxisSplit split, int64_t columns,
+                                int64_t* positions) {
+  for (int64_t s = 0; s < split.outer; ++s, positions += split.inner) {
+    const T* slice = static_cast<const T*>(input) + s * split.length * split.inner;
+    if (split.inner == 1) {
+      *positions = SearchRow<T, kLargest>(slice, split.length);
+    } else {
+      SearchColumns<T, kLargest>(slice, split.length, split.inner, columns, positions);
+    }
+  }
+}
+
+ExtremeSearch FindExtremeSearchHere(bool largest, DType dtype) {
+  ExtremeSearch loop = nullptr;
+  DispatchWide(dtype, [&]<class T>(T) {
+    loop = largest ? SearchExtremes<T, true> : SearchExtremes<T, false>;
+  });
+  return loop;
+}
+
+template <class T>
+HWY_FLATTEN int64_t SearchAbove(const void* input, int64_t begin, int64_t end, const void* limit) {
+  const hn::ScalableTag<T> d;
+  const auto limits = hn::Set(d, *static_cast<const T*>(limit));
+  return FindFirst(d, static_cast<const T*>(input), begin, end, [&](auto x) HWY_ATTR {
+    if constexpr (hwy::IsFloat<T>()) {
+      return hn::Not(x <= limits);
+    } else {
+      return x > limits;
+    }
+  });
+}
+
+AboveSearch FindAboveSearchHere(DType dtype) {
+  AboveSearch loop = nullptr;
+  DispatchWide(dtype, [&]<class T>(T) { loop = SearchAbove<T>; });
+  return loop;
+}
+
+}  // namespace
+}  // namespace graphd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graphd::kernels {
+
+HWY_EXPORT(FindSliceReductionHere);
+HWY_EXPORT(FindExtremeSearchHere);
+HWY_EXPORT(FindAboveSearchHere);
+
+SliceReduction FindSliceReduction(BinaryFn fn, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindSliceReductionHere)(fn, dtype);
+}
+
+ExtremeSearch FindExtremeSearch(bool largest, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindExtremeSearchHere)(largest, dtype);
+}
+
+AboveSearch FindAboveSearch(DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindAboveSearchHere)(dtype);
+}
+
+}  // namespace graphd::kernels
+#endif

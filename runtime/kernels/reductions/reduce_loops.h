@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "runtime/core/dtype.h"
+#include "runtime/kernels/elementwise/map_loops.h"
+#include "runtime/kernels/reductions/axis_split.h"
+
+namespace graphd::kernels {
+
+// The value that no other of its type loses to, in a search for the largest or the smallest.
+template <class T, bool kLargest>
+constexpr T Worst() {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Limits::has_infinity) return kLargest ? -Limits::infinity() : Limits::infinity();
+  return kLargest ? Limits::lowest() : Limits::max();
+}
+
+// Combines along the middle axis, which is not empty. Columns are walked one vector at a time, so
+// this suits slices that are either single rows or small.
+using SliceReduction = void (*)(const void* input, AxisSplit split, void* output);
+
+// For kAdd, kMul, kMaximum and kMinimum on the wide types, and for kAnd and kOr on bool.
+SliceReduction FindSliceReduction(BinaryFn fn, DType dtype);
+
+// Writes the position along the middle axis of the first largest or smallest element, for the first
+// `columns` of each slice. NaN is passed over; a column of nothing else gives 0. The length is from
+// 1 to 2^31 - 1.
+using ExtremeSearch = void (*)(const void* input, AxisSplit split, int64_t columns,
+                               int64_t* positions);
+
+// For the wide types.
+ExtremeSearch FindExtremeSearch(bool largest, DType dtype);
+
+// The first position in [begin, end) whose element is above `limit` or is NaN; or else `end`.
+using AboveSearch = int64_t (*)(const void* input, int64_t begin, int64_t end, const void* limit);
+
+// For the wide types.
+AboveSearch FindAboveSearch(DType dtype);
+
+}  // namespace graphd::kernels

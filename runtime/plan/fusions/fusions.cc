@@ -1,0 +1,22 @@
+#include "runtime/plan/fusions/fusions.h"
+
+#include <vector>
+
+#include "runtime/plan/fusions/fuse_attention.h"
+#include "runtime/plan/fusions/fuse_epilogue.h"
+#include "runtime/plan/fusions/fuse_gelu.h"
+#include "runtime/plan/fusions/fuse_layer_norm.h"
+
+namespace graphd::runtime {
+
+std::span<const Fusion> Fusions() {
+  static const std::vector<Fusion> fusions = {
+      {"layer_norm", FuseLayerNorm},
+      {"gelu", FuseGelu},
+      {"attention", FuseAttention},
+      {"epilogue", FuseEpilogue},
+  };
+  return fusions;
+}
+
+}  // namespace graphd::runtime

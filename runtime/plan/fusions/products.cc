@@ -1,0 +1,29 @@
+#include "runtime/plan/fusions/products.h"
+
+namespace graphd::runtime {
+
+NamedAttrs ProductNode::TransposesAnd(NamedAttrs others) const {
+  others.emplace_back("transpose_a", transpose_a);
+  others.emplace_back("transpose_b", transpose_b);
+  return others;
+}
+
+std::optional<ProductNode> SoleProduct(const Rewriter& rewriter, Endpoint value) {
+  const Node* node = rewriter.SoleProducer(value, value.node->op->name);
+  return node != nullptr ? AsProduct(*node) : std::nullopt;
+}
+
+std::optional<ProductNode> AsProduct(const Node& node) {
+  const bool batched = node.Is("BatchMatMulV2");
+  if (!batched && !node.Is("MatMul")) return std::nullopt;
+  if (!kFloats.contains(node.outputs[0].dtype)) return std::nullopt;
+  // The fused ops take any rank, and so would let through what a MatMul must refuse.
+  if (!batched &&
+      !(node.inputs[0].type().shape.has_rank() && node.inputs[1].type().shape.has_rank())) {
+    return std::nullopt;
+  }
+  return ProductNode{node.inputs, std::get<bool>(node.AttrNamed(batched ? "adj_x" : "transpose_a")),
+                     std::get<bool>(node.AttrNamed(batched ? "adj_y" : "transpose_b"))};
+}
+
+}  // namespace graphd::runtime
