@@ -1,6 +1,7 @@
 #include "runtime/plan/widen.h"
 
 #include "runtime/graph/inference.h"
+#include "runtime/kernels/elementwise/cast.h"
 
 namespace graphd::runtime {
 namespace {
@@ -9,20 +10,14 @@ bool SharesType(const Node& node, int input) {
   return (node.op->ArgAt(input, static_cast<int>(node.inputs.size())).flags & kT) != 0;
 }
 
-std::optional<DType> WiderThan(DType dtype) {
-  using enum DType;
-  if (TypeSet{kFloat16, kBFloat16}.contains(dtype)) return kFloat32;
-  if (TypeSet{kInt8, kInt16, kUInt8, kUInt16}.contains(dtype)) return kInt32;
-  if (dtype == kUInt32) return kInt64;
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<DType> WideTypeFor(const Node& node) {
   if (!node.op->Has(kWidens)) return std::nullopt;
   for (int i = 0; i < std::ssize(node.inputs); ++i) {
-    if (SharesType(node, i)) return WiderThan(node.inputs[i].type().dtype);
+    if (!SharesType(node, i)) continue;
+    const DType dtype = node.inputs[i].type().dtype;
+    if (kernels::WideType(dtype) != dtype) return kernels::WideType(dtype);
   }
   return std::nullopt;
 }

@@ -1,21 +1,27 @@
-"""The onnx package's own cases for single ops: each is answered rightly, or refused."""
+"""The onnx package's own cases for single ops: each is answered rightly or refused, but for a few."""
 
-import re
 import warnings
 
 import grpc
-import ml_dtypes
 import numpy as np
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.runner import Runner
 
 from tests.support.onnx_models import run_in_graphd
 from tests.support.raw_client import Session
 
-# These miss the package's tolerances by a rounding: they ask for less than one step of a 16-bit
-# float after a chain of ops, or for log(1 + x) with x below the type's precision. They are held to
-# twice their type's epsilon instead.
-BELOW_PRECISION = re.compile(r"attention.*(bf16|fp16)_expanded|logsoftmax_small_log_probability")
+# The cases that graphd is known to miss. Each spells an op as a chain of others, and expects more
+# precision than rounding after every one of them leaves. The test fails if this list goes stale.
+KNOWN_MISSES = {
+    "test_attention_4d_causal_fp16_expanded",
+    *(
+        f"test_logsoftmax_small_log_probability_float{bits}_axis_{axis}_expanded{version}"
+        for bits in (16, 32, 64)
+        for axis in (0, 1, -1)
+        for version in ("", "_ver18")
+    ),
+}
 # Keeps a case from passing by being refused.
 LEAST_ANSWERED = 1000
 
@@ -31,10 +37,7 @@ def assert_close(actual, expected, case):
     elif expected.dtype.kind == "O":
         assert [text.decode() for text in actual.flat] == list(expected.flat)
     else:
-        rtol, atol = case.rtol, case.atol
-        if BELOW_PRECISION.search(case.name):
-            rtol = atol = 2 * float(ml_dtypes.finfo(expected.dtype).eps)
-        np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol, atol)
+        Runner.assert_similar_outputs([expected], [actual], case.rtol, case.atol)
 
 
 def compare(session, case):
@@ -61,5 +64,5 @@ def test_node_cases(stub):
                 wrong[case.name] = error.details()
         except AssertionError as error:
             wrong[case.name] = str(error)
-    assert not wrong
+    assert set(wrong) == KNOWN_MISSES, {name: wrong[name] for name in set(wrong) - KNOWN_MISSES}
     assert passed >= LEAST_ANSWERED

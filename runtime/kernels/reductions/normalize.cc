@@ -39,6 +39,17 @@ HWY_INLINE T MaxOfRow(D d, const T* row, int64_t length) {
       [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, row + i); });
 }
 
+// The logarithm of `sum`, which adds up exp(shifted). Where one element dwarfs the others, they
+// have vanished in it beside that one's 1, and are added again by themselves.
+template <class D, class T>
+HWY_INLINE T LogOfSum(D d, T sum, const T* shifted, int64_t length) {
+  if (!(sum < T{1.01})) return std::log(sum);
+  return std::log1p(SumRow(d, length, [&](int64_t i, auto part) HWY_ATTR {
+    const auto x = part.Load(d, shifted + i);
+    return hn::IfThenElseZero(x < hn::Zero(d), ExpOfNegative(d, x));
+  }));
+}
+
 // Each step of a row waits for the one before. So several short rows take each step together,
 // which lets the processor overlap them.
 template <class T, bool kLogarithm>
@@ -63,7 +74,7 @@ HWY_FLATTEN void SoftmaxRows(const T* input, int64_t rows, int64_t length, T* ou
       });
     }
     for (int64_t r = 0; r < count; ++r) {
-      const auto fix = hn::Set(d, kLogarithm ? std::log(sums[r]) : 1 / sums[r]);
+      const auto fix = hn::Set(d, kLogarithm ? LogOfSum(d, sums[r], out(r), length) : 1 / sums[r]);
       ForEachVector(d, length, [&, to = out(r)](int64_t i, auto part) HWY_ATTR {
         part.Store(kLogarithm ? part.Load(d, to + i) - fix : part.Load(d, to + i) * fix, d, to + i);
       });
