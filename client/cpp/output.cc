@@ -32,16 +32,27 @@ std::pair<DType, Shape> Output::Type() const {
   return {wire::Decode(type.dtype()), wire::Decode(type.shape())};
 }
 
-Output Operand::Apply(const char* op, const Operand& a, const Operand& b) {
-  Output left = a.Beside(b);
-  return left.session().AddNode(op, {left, b.Beside(a)});
+Output Operand::Compute(const char* op, const Operand& a, const Operand& b) {
+  std::shared_ptr<const Output> origin = OriginOf(a, b);
+  Output result = origin->session().AddNode(op, {a.TypedLike(*origin), b.TypedLike(*origin)});
+  result.origin_ = std::move(origin);
+  return result;
 }
 
-// Only the daemon knows the other side's type, so the daemon makes the constant.
-Output Operand::Beside(const Operand& other) const {
+Output Operand::Compare(const char* op, const Operand& a, const Operand& b) {
+  Output result = Compute(op, a, b);
+  result.origin_ = nullptr;
+  return result;
+}
+
+std::shared_ptr<const Output> Operand::OriginOf(const Operand& a, const Operand& b) {
+  const auto& tensor = std::get<Output>((std::holds_alternative<Output>(a.value_) ? a : b).value_);
+  return tensor.origin_ ? tensor.origin_ : std::make_shared<const Output>(tensor);
+}
+
+Output Operand::TypedLike(const Output& origin) const {
   if (const auto* output = std::get_if<Output>(&value_)) return *output;
-  const auto& like = std::get<Output>(other.value_);
-  return like.session().AddNode("ConstLike", {like}, {{"value", std::get<Tensor>(value_)}});
+  return origin.session().NumberLike(origin, std::get<Tensor>(value_));
 }
 
 Output operator-(const Output& a) { return a.session().AddNode("Neg", {a}); }

@@ -74,6 +74,18 @@ Output SessionCore::AddNode(std::string op, std::vector<Input> inputs, const Att
           graph_.Add(std::move(node), std::move(predecessors), std::move(uploads))};
 }
 
+Output SessionCore::NumberLike(const Output& like, const Tensor& number) {
+  const std::string key = fmt::format("{} {} {} {}", like.name(), like.node(), number.dtype(),
+                                      std::string_view(number.data<char>(), number.bytes()));
+  const std::lock_guard lock(numbers_mutex_);
+  auto known = numbers_.find(key);
+  if (known == numbers_.end()) {
+    const Output made = AddNode("ConstLike", {like}, {{"value", number}});
+    known = numbers_.try_emplace(key, made.node_name(), made.node()).first;
+  }
+  return {shared_from_this(), known->second.first, known->second.second};
+}
+
 void SessionCore::SendNodes(std::initializer_list<const std::vector<Output>*> lists,
                             const Limits& limits) {
   std::vector<int64_t> positions;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <atomic>
@@ -41,6 +42,8 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
 
   Output AddNode(std::string op, std::vector<Input> inputs, const Attrs& attrs = {},
                  const NodeOptions& options = {});
+  // A constant of the type of `like`, which only the daemon knows. Made once for each pair.
+  Output NumberLike(const Output& like, const Tensor& number);
   // Has the daemon know all of these tensors.
   void SendNodes(std::initializer_list<const std::vector<Output>*> lists, const Limits& limits);
   // Fails if the tensor is of another session.
@@ -60,6 +63,10 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   std::atomic<int64_t> graph_names_ = 0;
   std::atomic<int64_t> partial_run_names_ = 0;
   std::once_flag stopped_;
+
+  std::mutex numbers_mutex_;
+  // The name and position of each NumberLike.
+  absl::flat_hash_map<std::string, std::pair<std::string, int64_t>> numbers_;
 
   std::mutex mutex_;
   int64_t handle_names_ = 0;

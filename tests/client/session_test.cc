@@ -31,6 +31,15 @@ TEST_CASE("a number takes the other operand's type") {
   CHECK_FAILS(session.Run(n * 0.5), kTypeMismatch, "0.5");
 }
 
+TEST_CASE("a number that a formula repeats is one node") {
+  auto session = Connect();
+  const Output x = session.Placeholder<float>();
+  Output y = x;
+  for (int i = 0; i < 10; ++i) y = 1 + y * 2;
+  CHECK(session.Run(y, {{x, 0.0F}}).scalar<float>() == 1023);
+  CHECK(session.stats().nodes == 1 + 2 + 20);
+}
+
 TEST_CASE("a bad node is named, and spoils only its dependents") {
   auto session = Connect();
   const Output good = session.Placeholder<float>({-1, 3});

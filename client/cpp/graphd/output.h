@@ -43,12 +43,16 @@ class Output {
   int64_t node() const { return node_; }
 
  private:
+  friend class Operand;
+
   std::pair<DType, Shape> Type() const;
 
   std::shared_ptr<client::SessionCore> session_;
   std::string node_name_;
   int64_t node_ = -1;
   int index_ = 0;
+  // For the result of arithmetic: the tensor that it started from, and so has the type of.
+  std::shared_ptr<const Output> origin_;
 };
 
 // An input of an op: a tensor of the graph, or a value that becomes a constant of its own type.
@@ -86,32 +90,44 @@ class Operand {
   Operand(std::signed_integral auto number) : value_(Tensor::Scalar<int64_t>(number)) {}
   Operand(std::unsigned_integral auto number) : value_(Tensor::Scalar<uint64_t>(number)) {}
 
-  // Adds the node `op(a, b)`.
-  static Output Apply(const char* op, const Operand& a, const Operand& b);
+  // These add the node `op(a, b)`.
+  static Output Compute(const char* op, const Operand& a, const Operand& b);
+  static Output Compare(const char* op, const Operand& a, const Operand& b);
 
  private:
-  Output Beside(const Operand& other) const;
+  static std::shared_ptr<const Output> OriginOf(const Operand& a, const Operand& b);
+  Output TypedLike(const Output& origin) const;
 
   std::variant<Output, Tensor> value_;
 };
 
 // Element-wise, with broadcasting. On integers, / and % truncate as they do in C++.
 inline Output operator+(const Operand& a, const Operand& b) {
-  return Operand::Apply("AddV2", a, b);
+  return Operand::Compute("AddV2", a, b);
 }
-inline Output operator-(const Operand& a, const Operand& b) { return Operand::Apply("Sub", a, b); }
-inline Output operator*(const Operand& a, const Operand& b) { return Operand::Apply("Mul", a, b); }
-inline Output operator/(const Operand& a, const Operand& b) { return Operand::Apply("Div", a, b); }
-inline Output operator%(const Operand& a, const Operand& b) { return Operand::Apply("Mod", a, b); }
-inline Output operator<(const Operand& a, const Operand& b) { return Operand::Apply("Less", a, b); }
+inline Output operator-(const Operand& a, const Operand& b) {
+  return Operand::Compute("Sub", a, b);
+}
+inline Output operator*(const Operand& a, const Operand& b) {
+  return Operand::Compute("Mul", a, b);
+}
+inline Output operator/(const Operand& a, const Operand& b) {
+  return Operand::Compute("Div", a, b);
+}
+inline Output operator%(const Operand& a, const Operand& b) {
+  return Operand::Compute("Mod", a, b);
+}
+inline Output operator<(const Operand& a, const Operand& b) {
+  return Operand::Compare("Less", a, b);
+}
 inline Output operator>(const Operand& a, const Operand& b) {
-  return Operand::Apply("Greater", a, b);
+  return Operand::Compare("Greater", a, b);
 }
 inline Output operator<=(const Operand& a, const Operand& b) {
-  return Operand::Apply("LessEqual", a, b);
+  return Operand::Compare("LessEqual", a, b);
 }
 inline Output operator>=(const Operand& a, const Operand& b) {
-  return Operand::Apply("GreaterEqual", a, b);
+  return Operand::Compare("GreaterEqual", a, b);
 }
 Output operator-(const Output& a);
 
