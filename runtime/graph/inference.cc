@@ -108,6 +108,7 @@ std::optional<std::vector<Tensor>> Evaluate(const Node& node, int64_t max_elemen
 }
 
 void PropagateConstant(Node& node, const kernels::Workspace& workspace) {
+  if (node.Is("PlaceholderWithDefault")) return;  // It is there to be fed.
   const auto is_large_constant = [](Endpoint input) {
     return input.constant() != nullptr && input.constant()->size() > kMaxPropagatedElements;
   };

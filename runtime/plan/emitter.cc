@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/graph/inference.h"
-#include "runtime/plan/fold.h"
 #include "runtime/plan/simplify.h"
 
 namespace graphd::runtime {
@@ -13,7 +12,8 @@ Emitter::Emitter(NodeList& nodes, const PlanOptions& options)
       options_(options),
       simplify_(options.passes.On(kSimplifyPass)),
       fold_(options.passes.On(kFoldPass)),
-      merge_(options.passes.On(kMergePass)) {}
+      merge_(options.passes.On(kMergePass)),
+      folder_(options) {}
 
 Endpoints Emitter::Emit(Node given) {
   std::unique_ptr<Node> node = Infer(std::move(given));
@@ -22,7 +22,7 @@ Endpoints Emitter::Emit(Node given) {
   }
   // A Shape may be known without running its input, whose effects must not get lost with it.
   if (fold_ && !FollowsAnEffect(*node)) {
-    if (auto values = Fold(*node, options_)) return EmitConstants(*node, *std::move(values));
+    if (auto values = folder_.Fold(*node)) return EmitConstants(*node, *std::move(values));
   }
   if (merge_ && !node->Is("Placeholder")) {
     if (const Node& twin = merger_.Merge(*node); &twin != node.get()) return OutputsOf(twin);

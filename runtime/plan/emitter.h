@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/plan/draft.h"
+#include "runtime/plan/fold.h"
 #include "runtime/plan/merge.h"
 #include "runtime/plan/options.h"
 
@@ -31,6 +32,7 @@ class Emitter {
   const bool simplify_;
   const bool fold_;
   const bool merge_;
+  Folder folder_;
   Merger merger_;
   std::vector<bool> follows_an_effect_;  // By id.
 };

@@ -248,3 +248,20 @@ def test_a_failing_node_is_named_and_the_session_goes_on(session, case):
     assert session.stats().memory_bytes == 0
     for actual, expected in zip(session.run(list(feeds), feeds), values, strict=True):
         np.testing.assert_array_equal(actual, expected)
+
+
+def test_folding_does_not_hold_a_whole_chain_of_large_constants(session):
+    chain = [node("c0", "Const", value=np.zeros(1 << 18, f32)), node("one", "Const", value=f32(1))]
+    session.extend(chain + [node(f"c{i + 1}", "AddV2", f"c{i}", "one") for i in range(100)])
+    assert not session.trace(["c8"])
+    assert len(session.trace(["c100"])) > 50
+    assert (session.run("c100") == 100).all()
+
+
+def test_a_default_is_not_taken_for_the_value_of_a_placeholder(session):
+    length = session.op("PlaceholderWithDefault", i32([2]), shape=[1])
+    ones = session.op("Fill", length, f32(1))
+    assert session.shape(ones) == (None,)
+    assert session.run(ones).shape == (2,)
+    total = session.op("AddV2", ones, f32([1, 2, 3]))
+    assert session.run(total, {length: i32([3])}).tolist() == [2, 3, 4]
