@@ -86,6 +86,7 @@ Tensor Execution::Fetch(int index) {
 }
 
 void Execution::Run(std::vector<Tensor>& values, std::string_view role, Environment& environment) {
+  if (plan_.fault) throw *plan_.fault;
   for (int i = 0; i < std::ssize(values); ++i) {
     CheckFeed(i, values[i], role);
     Feed(i, std::move(values[i]), environment);

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/graph/inference.h"
 
@@ -26,8 +27,15 @@ SpecIndex IndexByName(const std::vector<NodeSpec>& specs, const NodeTable& exist
   return index;
 }
 
-// The positions of `specs`, in their own order except that each comes after its inputs.
-std::vector<int> InputsFirst(const std::vector<NodeSpec>& specs, const SpecIndex& index) {
+std::vector<int> PositionsOf(const std::vector<NodeSpec>& specs) {
+  std::vector<int> positions(specs.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+// The positions of `specs`, in the `preferred` order except that each comes after its inputs.
+std::vector<int> InputsFirst(const std::vector<NodeSpec>& specs, const SpecIndex& index,
+                             const std::vector<int>& preferred) {
   enum class Mark : uint8_t { kNew, kOpen, kDone };
   struct Visit {
     int spec;
@@ -46,7 +54,7 @@ std::vector<int> InputsFirst(const std::vector<NodeSpec>& specs, const SpecIndex
     marks[spec] = Mark::kOpen;
     path.push_back({spec});
   };
-  for (int root = 0; root < std::ssize(specs); ++root) {
+  for (const int root : preferred) {
     for (enter(root); !path.empty();) {
       const NodeSpec& spec = specs[path.back().spec];
       const size_t next = path.back().next_input++;
@@ -64,6 +72,24 @@ std::vector<int> InputsFirst(const std::vector<NodeSpec>& specs, const SpecIndex
     }
   }
   return order;
+}
+
+// A stateless node that is listed before its inputs may have drawn one effect ahead of another.
+void RestoreOrderOfEffects(const std::vector<NodeSpec>& specs, const NodeTable& table,
+                           NodeList& nodes) {
+  const auto id_of = [&](int position) { return table.FindNode(specs[position].name).id; };
+  std::vector<int> preferred = PositionsOf(specs);
+  const auto effects_end =
+      std::stable_partition(preferred.begin(), preferred.end(),
+                            [&](int position) { return nodes[id_of(position)]->stateful; });
+  if (std::ranges::is_sorted(preferred.begin(), effects_end, {}, id_of)) return;
+
+  NodeList ordered;
+  for (const int position : InputsFirst(specs, IndexByName(specs, NodeTable()), preferred)) {
+    ordered.push_back(std::move(nodes[id_of(position)]));
+  }
+  nodes = std::move(ordered);
+  for (int id = 0; id < std::ssize(nodes); ++id) nodes[id]->id = id;
 }
 
 void CheckParameters(const Function& function) {
@@ -85,6 +111,7 @@ void Assembler::Define(FunctionSpec spec) {
   try {
     NodeTable table;
     function.nodes = Assemble(spec.nodes, table, 0);
+    RestoreOrderOfEffects(spec.nodes, table, function.nodes);
     for (const auto& name : spec.parameters) function.parameters.push_back(&table.FindNode(name));
     for (const auto& name : spec.results) function.results.push_back(table.FindTensor(name));
     CheckParameters(function);
@@ -106,7 +133,7 @@ NodeList Assembler::Assemble(std::vector<NodeSpec>& specs, NodeTable& table, int
   NodeList nodes;
   nodes.reserve(specs.size());
   table.Reserve(specs.size());
-  for (const int position : InputsFirst(specs, IndexByName(specs, table))) {
+  for (const int position : InputsFirst(specs, IndexByName(specs, table), PositionsOf(specs))) {
     workspace_.CheckCancelled();
     NodeSpec& spec = specs[position];
     try {

@@ -24,6 +24,9 @@ void RequireFeeds(const Draft& draft) {
       .AtNode(unfed[0]->name, "Placeholder");
 }
 
+std::shared_ptr<const Plan> PlanFunction(const Function& function, PlanOptions options,
+                                         FunctionPlans& planned);
+
 // `planned` holds every function so far, so that one with many callers is planned once.
 std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
                                     FunctionPlans& planned) {
@@ -37,17 +40,28 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   }
   LayOut(*plan, options);
 
-  PlanOptions whole = options;
-  whole.partial = false;
   for (const Step& step : plan->steps) {
     plan->stateful |= step.node->stateful;
     for (const Function* callee : step.node->Callees()) {
-      if (!planned.contains(callee))
-        planned.emplace(callee, PlanCut(CutOf(*callee), whole, planned));
+      if (!planned.contains(callee)) {
+        planned.emplace(callee, PlanFunction(*callee, options, planned));
+      }
       plan->callees.emplace(callee, planned.at(callee));
     }
   }
   return plan;
+}
+
+// Planning knows more values than the graph did, and may find a fault in a branch never taken.
+std::shared_ptr<const Plan> PlanFunction(const Function& function, PlanOptions options,
+                                         FunctionPlans& planned) {
+  options.partial = false;
+  try {
+    return PlanCut(CutOf(function), options, planned);
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
+    return std::make_shared<Plan>(Plan{.fault = error});
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/plan/draft.h"
@@ -44,6 +45,8 @@ struct Plan {
   // The plans of the functions that If and While call.
   absl::flat_hash_map<const Function*, std::shared_ptr<const Plan>> callees;
   bool stateful = false;
+  // For a function that is bound to fail: the error, which comes only if it is called.
+  std::optional<Error> fault;
 };
 
 // Fails, naming them, if the cut needs placeholders that it does not feed.

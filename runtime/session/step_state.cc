@@ -3,6 +3,12 @@
 #include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
+namespace {
+
+// Each takes hundreds of bytes besides its tensor's, and a loop makes a million a second.
+constexpr size_t kMaxKept = 1 << 16;
+
+}  // namespace
 
 void StepState::CommitCarriedBy(const Tensor& fetched) {
   if (kept_.empty() || fetched.dtype() != DType::kString) return;
@@ -15,6 +21,8 @@ void StepState::CommitCarriedBy(const Tensor& fetched) {
 }
 
 std::string StepState::KeepTensor(Tensor tensor) {
+  Require(kept_.size() < kMaxKept, kLimitExceeded,
+          "a run keeps at most {} tensors whose handles it has not fetched", kMaxKept);
   Kept kept{handles_.Reserve(""), kernels::Compact(tensor, workspace_)};
   std::string handle = kept.reservation.handle();
   kept_.emplace(handle, std::move(kept));

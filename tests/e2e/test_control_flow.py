@@ -97,3 +97,41 @@ def test_recursion_and_runaway_nesting_are_refused(session):
     session.extend(functions=tower[:60])
     with fails("LIMIT_EXCEEDED", "nodes"):
         session.run(session.op("Call", i32(1), f="f59"))
+
+
+def test_a_fault_that_folding_finds_counts_only_if_its_branch_is_taken(session):
+    numbers = node("numbers", "Const", value=np.arange(100, dtype=i32))
+    reshape = [
+        node("axis", "Const", value=i32(0)),
+        node("sum", "Sum", "numbers", "axis", keep_dims=True),
+        node("reshaped", "Reshape", "numbers", "sum"),
+    ]
+    good = function("good", {}, [numbers], ["numbers"])
+    session.extend(functions=[good, function("bad", {}, [numbers, *reshape], ["reshaped"])])
+    condition = session.placeholder(bool, [])
+    chosen = session.op("If", condition, then_branch="good", else_branch="bad")
+    assert session.run(chosen, {condition: True}).shape == (100,)
+    with fails("SHAPE_MISMATCH", "[4950]", node="reshaped"):
+        session.run(chosen, {condition: False})
+
+
+def test_effects_keep_their_order_when_a_node_comes_before_its_input(session):
+    variable, _ = counter(session)
+    nodes = [
+        node("result", "Identity", "read"),
+        node("add", "AssignAddVariableOp", "variable", "one"),
+        node("read", "ReadVariableOp", "variable", dtype=i32),
+        ONE,
+    ]
+    parameters = {"variable": {"dtype": "resource"}}
+    session.extend(functions=[function("count", parameters, nodes, ["result"])])
+    assert session.run(session.op("Call", variable, f="count")) == 1
+
+
+def test_a_loop_cannot_keep_handles_without_end(session):
+    go = {"go": bool}
+    keeping = function("keeping", go, [node("kept", "GetSessionHandle", "go")], ["go"])
+    session.extend(functions=[function("same", go, [], ["go"]), keeping])
+    with fails("LIMIT_EXCEEDED", "65536", node="kept"):
+        session.run(session.op("While", np.True_, cond="same", body="keeping"))
+    assert session.stats().handles == 0
