@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace graphd::runtime {
 
@@ -41,9 +42,20 @@ std::vector<Tensor> PartialExecution::Run(Turn turn, Environment& environment) {
   return values;
 }
 
-void PartialExecution::RunTargetIfReady(int target, Environment& environment) {
-  const Turn turn{.targets = {target}};
-  if (MissingFeeds(turn).empty()) Run(turn, environment);
+void PartialExecution::RunReadyTargets(Environment& environment) {
+  Turn turn{.targets = std::vector<int>(plan_->draft.targets.size())};
+  std::iota(turn.targets.begin(), turn.targets.end(), 0);
+  absl::flat_hash_set<const Node*> waiting;
+  for (const Node* node : Outstanding(turn)) {
+    bool waits = steps_[node->id] == nullptr;
+    ForEachPredecessor(*node, [&](const Node& input) { waits |= waiting.contains(&input); });
+    if (waits) waiting.insert(node);
+  }
+  std::erase_if(turn.targets, [&](int target) {
+    return std::ranges::any_of(plan_->draft.targets[target],
+                               [&](const Node* node) { return waiting.contains(node); });
+  });
+  Run(std::move(turn), environment);
 }
 
 PartialExecution::Nodes PartialExecution::Outstanding(const Turn& turn) const {

@@ -25,8 +25,8 @@ class PartialExecution {
   void Check(const Turn& turn) const;
   // Runs a checked turn and returns its fetches.
   std::vector<Tensor> Run(Turn turn, Environment& environment);
-  // Runs the target if all the feeds that it needs have come.
-  void RunTargetIfReady(int target, Environment& environment);
+  // Runs each target that has not run and for which all the feeds that it needs have come.
+  void RunReadyTargets(Environment& environment);
 
  private:
   using Nodes = std::vector<const Node*>;

@@ -87,9 +87,7 @@ std::vector<Tensor> PartialRun::Run(PartialExecution::Turn turn, Environment& en
   // A node that fails has consumed its inputs, so there is no way on from there.
   over_ = true;
   std::vector<Tensor> values = execution_.Run(std::move(turn), environment);
-  for (int target = 0; fetches_.all_used() && target < targets_.size(); ++target) {
-    if (!targets_.used(target)) execution_.RunTargetIfReady(target, environment);
-  }
+  if (fetches_.all_used()) execution_.RunReadyTargets(environment);
   over_ = feeds_.all_used() && fetches_.all_used();
   return values;
 }

@@ -40,9 +40,7 @@ class PartialRun {
     std::vector<int> Positions(
         const std::vector<std::pair<std::string_view, Endpoint>>& names) const;
     void Use(int position);
-    bool used(int position) const { return used_[position]; }
     bool all_used() const { return unused_ == 0; }
-    int size() const { return static_cast<int>(used_.size()); }
 
    private:
     absl::flat_hash_map<Endpoint, int> positions_;

@@ -67,13 +67,15 @@ PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest reque
   if (run->over()) FailPartialRunOver(id);
   PartialExecution::Turn turn = run->Prepare(request, exchange.Begin());
 
-  const absl::Cleanup remove_if_over = [&] {
-    if (run->over()) partial_runs_.Remove(id);
-  };
+  // A step that fails from here on has used up its fetches, even if every node ran.
+  absl::Cleanup remove = [&] { partial_runs_.Remove(id); };
   std::vector<Tensor> fetches =
       Execute(run->state(), cancellation, trace,
               [&](Environment& environment) { return run->Run(std::move(turn), environment); });
-  return {exchange.Finish(std::move(fetches), run->state(), Workspace(cancellation)), run->over()};
+  std::vector<Fetched> fetched =
+      exchange.Finish(std::move(fetches), run->state(), Workspace(cancellation));
+  if (!run->over()) std::move(remove).Cancel();
+  return {std::move(fetched), run->over()};
 }
 
 SessionStats Session::stats() const {

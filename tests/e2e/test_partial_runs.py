@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support.raw_client import PartialRun, fails, keep
+from tests.support.raw_client import PartialRun, fails, keep, node
 
 i32 = np.int32
 
@@ -88,3 +88,24 @@ def test_a_tensor_kept_in_one_step_can_have_its_handle_fetched_in_the_next(sessi
     assert session.stats().handles == 0
     (name,) = run.step([handle])
     assert session.run(session.op("GetSessionTensor", name, dtype=i32)) == 3
+
+
+def test_many_targets_wait_for_one_feed(session):
+    session.placeholder(i32, name="n0")
+    session.placeholder(i32, name="other")
+    chain = [node(f"n{i + 1}", "Neg", f"n{i}") for i in range(50_000)]
+    session.extend(chain, omit_types=True)
+    run = PartialRun(session, ["other"], ["n0", "other"], [link.name for link in chain])
+    run.step(["other"], {"other": i32(1)})
+    assert session.stats().nodes_executed == 0
+    run.step(feeds={"n0": i32(1)})
+    assert session.stats().nodes_executed == len(chain)
+
+
+def test_a_fetch_that_does_not_fit_in_memory_ends_the_run(session):
+    x = session.placeholder(i32)
+    huge = session.op("BroadcastTo", x, np.int64([1 << 40]))
+    run = PartialRun(session, [huge, x], [x])
+    with fails("OUT_OF_MEMORY"):
+        run.step([huge], {x: i32(1)})
+    assert session.stats().partial_runs == 0
