@@ -27,6 +27,18 @@ class Releases {
   std::vector<std::string> handles_;
 };
 
+// Calls `act`. However early that fails, the names that the fetches bring are used up.
+template <class Action>
+void UsingUpNames(runtime::Session& session,
+                  const google::protobuf::RepeatedPtrField<v1::Fetch>& fetches, Action act) {
+  try {
+    act();
+  } catch (const std::exception&) {
+    for (const v1::Fetch& fetch : fetches) session.handles().Forfeit(fetch.handle());
+    throw;
+  }
+}
+
 // What the two RPCs share: `run` takes a StepRequest and a trace, and returns the fetches.
 template <class Message, class Response, class Runner>
 void Step(runtime::Session& session, const Message& message, Releases& releases, Response& response,
@@ -50,9 +62,12 @@ void Handle(Master& master, const Caller& caller, const v1::RunRequest& request,
   runtime::Session& session = call.session();
   call.AtMostOnce(request.request_id(), response, [&] {
     Releases releases(session, request);
-    if (request.has_graph()) session.Extend(Decode(request.graph(), session), call.cancellation());
-    Step(session, request, releases, response, [&](auto step, runtime::Trace* trace) {
-      return session.Run(std::move(step), call.cancellation(), trace);
+    UsingUpNames(session, request.fetches(), [&] {
+      if (request.has_graph())
+        session.Extend(Decode(request.graph(), session), call.cancellation());
+      Step(session, request, releases, response, [&](auto step, runtime::Trace* trace) {
+        return session.Run(std::move(step), call.cancellation(), trace);
+      });
     });
   });
 }
@@ -69,10 +84,12 @@ void Handle(Master& master, const Caller& caller, const v1::PartialRunRequest& r
       response.set_partial_run_id(
           session.SetUpPartialRun(id, Decode(request.setup()), call.cancellation()));
     } else if (request.has_step()) {
-      Step(session, request.step(), releases, response, [&](auto step, runtime::Trace* trace) {
-        auto result = session.StepPartialRun(id, std::move(step), call.cancellation(), trace);
-        response.set_finished(result.finished);
-        return std::move(result.fetched);
+      UsingUpNames(session, request.step().fetches(), [&] {
+        Step(session, request.step(), releases, response, [&](auto step, runtime::Trace* trace) {
+          auto result = session.StepPartialRun(id, std::move(step), call.cancellation(), trace);
+          response.set_finished(result.finished);
+          return std::move(result.fetched);
+        });
       });
     } else {
       Require(request.has_abort(), kBadRequest, "the request has no setup, step or abort");

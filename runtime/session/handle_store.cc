@@ -66,6 +66,13 @@ void HandleStore::Release(std::string_view handle) {
   totals_.bytes -= released.bytes();
 }
 
+void HandleStore::Forfeit(std::string_view handle) {
+  const std::optional<Name> name = namer_.Parse(handle);
+  if (!name || name->client == 0) return;
+  if (const std::lock_guard lock(mutex_); !used_.Insert(*name)) return;
+  Abandon(*name);
+}
+
 HandleStore::Totals HandleStore::totals() const {
   const std::lock_guard lock(mutex_);
   return totals_;

@@ -49,6 +49,8 @@ class HandleStore {
   Tensor Find(std::string_view handle) const;
   // Does nothing to a dead handle, and keeps one that is not made yet from ever being made.
   void Release(std::string_view handle);
+  // Uses up a client's name, as a dropped reservation would. Does nothing to one that is used.
+  void Forfeit(std::string_view handle);
 
   Totals totals() const;
   // At most `count` live handles, in order, that come after `after`; from the first if it is empty.

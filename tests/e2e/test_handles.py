@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.protocol import pb
-from tests.support.raw_client import Session, fails, keep
+from tests.support.raw_client import Session, fails, keep, node
 from tests.support.waiting import wait_until
 
 i32 = np.int32
@@ -178,3 +178,14 @@ def test_handles_are_listed_in_pages(session):
         token = page.next_page_token
     assert (listed, token) == (made, "")
     assert (list(made[0].shape), made[0].device) == ([2, 3], "cpu:0")
+
+
+def test_a_name_is_used_up_however_early_its_run_fails(session):
+    x = session.placeholder(i32)
+    name = session.new_name()
+    with fails("UNKNOWN_OP"):
+        session.run(keep(x, name), graph=pb.Graph(nodes=[node("odd", "NoSuchOp")]))
+    with fails("HANDLE_NOT_MADE"):
+        session.run(x, {x: pb.Handle(name=name)})
+    with fails("NAME_TAKEN"):
+        session.run(keep(x, name), {x: i32(1)})
