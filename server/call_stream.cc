@@ -39,10 +39,11 @@ Reply Answer(Master& master, Caller caller, const v1::StreamRequest::Call& call)
 }  // namespace
 
 void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamRequest& request,
-                v1::StreamResponse& replies, absl::FunctionRef<void()> send) {
+                v1::StreamResponse& replies, absl::FunctionRef<void(bool wait)> send) {
   // This is asked every few milliseconds, which is as long as a reply should wait for company.
+  // It is asked from within running work, which may hold locks and must not wait for the client.
   const Caller caller{stream_caller.deadline, [&] {
-                        send();
+                        send(/*wait=*/false);
                         return stream_caller.gone();
                       }};
   Cancellation between_calls(caller.deadline, caller.gone);
@@ -52,7 +53,7 @@ void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamReq
     Reply reply = Answer(master, caller, call);
     // A large reply goes alone, and so keeps within the size that its call asked for.
     if ((bytes += reply.ByteSizeLong()) > kBytesPerMessage) {
-      send();
+      send(/*wait=*/true);
       bytes = reply.GetCachedSize();
     }
     replies.add_replies()->Swap(&reply);

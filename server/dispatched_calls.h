@@ -91,9 +91,9 @@ template <class Request, class Response>
 class StreamCall : DispatchedCall {
  public:
   using Stream = grpc::ServerAsyncReaderWriter<Response, Request>;
-  using Rpc =
-      Method<void(grpc::ServerContext*, Stream*, void* tag),
-             void(const Caller&, const Request&, Response&, absl::FunctionRef<void()> send)>;
+  using Rpc = Method<void(grpc::ServerContext*, Stream*, void* tag),
+                     void(const Caller&, const Request&, Response&,
+                          absl::FunctionRef<void(bool wait)> send)>;
 
   static void Await(const Rpc& rpc) { new StreamCall(rpc); }
 
@@ -110,8 +110,11 @@ class StreamCall : DispatchedCall {
 
   void OnRead(bool ok) {
     grpc::Status status;
+    const auto send = [&](bool wait) {
+      if (wait || !IsWriting()) Write();
+    };
     const auto act = [&](const Caller& caller) {
-      if (ok) rpc_.act(caller, request_, response_, [&] { Write(); });
+      if (ok) rpc_.act(caller, request_, response_, send);
     };
     rpc_.dispatcher.Work([&] { status = Serve(act); }, [&] { Continue(ok, status); });
   }
@@ -132,6 +135,11 @@ class StreamCall : DispatchedCall {
     writing_ = true;
     stream_.Write(response_, &on_written_);
     response_.Clear();
+  }
+
+  bool IsWriting() {
+    const std::lock_guard lock(mutex_);
+    return writing_;
   }
 
   void AwaitLastWrite() {

@@ -15,9 +15,9 @@ template <class Message>
 using Writer = absl::FunctionRef<bool(const Message&)>;
 
 // call_stream.cc: one message of a Stream. Replies gather in `replies`; `send` sends and clears
-// those that should not wait for the rest.
+// those that should not wait for the rest. Without `wait`, it gives up if the client is behind.
 void ServeCalls(runtime::Master& master, const Caller& caller, const v1::StreamRequest& request,
-                v1::StreamResponse& replies, absl::FunctionRef<void()> send);
+                v1::StreamResponse& replies, absl::FunctionRef<void(bool wait)> send);
 
 // transfers.cc
 void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::UploadRequest> read,

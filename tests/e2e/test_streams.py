@@ -7,6 +7,7 @@ import pytest
 from tests.support.functions import add_endless_loop
 from tests.support.protocol import decode_tensor, pb
 from tests.support.raw_client import CHUNK, encode_feeds, fails, keep
+from tests.support.waiting import wait_until
 
 i32 = np.int32
 
@@ -126,3 +127,15 @@ def test_a_bad_upload_leaves_nothing(session, reason, phrase, data, header):
     with fails(reason, phrase):
         upload(session, data, **header)
     assert (session.stats().handles, session.stats().memory_bytes) == (0, 0)
+
+
+def test_a_client_that_stops_reading_does_not_keep_a_run_from_its_deadline(session):
+    large = session.op("Fill", np.int32([1 << 24]), np.float32(1))
+    calls = [
+        {"run": session.request([large], max_reply_bytes=1 << 27)},
+        {"run": session.request([session.constant(1)])},
+        {"run": session.request([add_endless_loop(session)]), "timeout_ms": 100},
+    ]
+    stream = session.stub.Stream(iter([pb.StreamRequest(calls=calls)]))
+    wait_until(lambda: session.stats().steps == len(calls))
+    stream.cancel()
