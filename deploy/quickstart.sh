@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages
+install_packages "${BUILD_PACKAGES[@]}"
 build default
 
 echo

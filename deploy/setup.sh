@@ -9,20 +9,19 @@ BUILD_PACKAGES=(
   libssl-dev libre2-dev libc-ares-dev zlib1g-dev
   libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev
 )
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 python3-venv ca-certificates)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(catch2 python3-venv ca-certificates)
-# shellcheck disable=SC2034
-BENCH_PACKAGES=(libopenblas-dev libdnnl-dev)
+BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
 PYTHON=build/venv/bin/python
 
-# Installs what the build needs and the given packages, if any of them is missing.
+# Installs those of the given packages that are missing.
 install_packages() {
   local package missing=() as_root=()
   if ! command -v apt-get >/dev/null; then
-    echo "There is no apt-get here. Install the equivalents of: ${BUILD_PACKAGES[*]} $*" >&2
+    echo "There is no apt-get here. Install the equivalents of: $*" >&2
     return
   fi
-  for package in "${BUILD_PACKAGES[@]}" "$@"; do
+  for package in "$@"; do
     dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
       grep -qx installed || missing+=("$package")
   done

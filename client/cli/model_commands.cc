@@ -54,6 +54,16 @@ std::map<std::string, Output> ChooseOutputs(Session& session, const Model& model
   return outputs;
 }
 
+[[noreturn]] void FailMissing(const Model& model, const std::map<std::string, Tensor>& given) {
+  std::string missing;
+  for (const Ports::Port& input : model.inputs) {
+    if (given.contains(input.name)) continue;
+    missing += fmt::format("{}{} ({} {})", missing.empty() ? "" : ", ", input.name, input.dtype,
+                           input.shape);
+  }
+  Fail(kMissingFeed, "the model needs a --feed NAME=FILE.npy for {}", missing);
+}
+
 }  // namespace
 
 void RunModel(const std::string& target, const RunArguments& arguments) {
@@ -68,7 +78,13 @@ void RunModel(const std::string& target, const RunArguments& arguments) {
     files.push_back(file);
     fetches.push_back(tensor);
   }
-  const std::vector<Tensor> results = session.Run(fetches, feeds);
+  std::vector<Tensor> results;
+  try {
+    results = session.Run(fetches, feeds);
+  } catch (const Error& error) {
+    if (error.Is(kMissingFeed)) FailMissing(model, values);
+    throw;
+  }
 
   fs::create_directories(arguments.out);
   std::vector<std::vector<std::string>> rows;

@@ -23,7 +23,7 @@ constexpr size_t kLongestSocketFolder = 70;
 std::string FindProgram() {
   std::error_code ignored;
   const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).replace_filename("graphd");
-  return access(beside.c_str(), X_OK) == 0 ? beside.string() : "graphd";
+  return fs::is_regular_file(beside, ignored) ? beside.string() : "graphd";
 }
 
 std::string NewSocketPath() {

@@ -19,8 +19,9 @@ void RequireFeeds(const Draft& draft) {
   }
   if (unfed.empty()) return;
   const TensorType& type = unfed[0]->outputs[0];
-  throw Error(kMissingFeed, fmt::format("the run needs a {} tensor of shape {} here; feed {}",
-                                        type.dtype, type.shape, QuotedNames(unfed)))
+  throw Error(kMissingFeed,
+              fmt::format("the run needs a tensor of type {} and shape {} here; feed {}",
+                          type.dtype, type.shape, QuotedNames(unfed)))
       .AtNode(unfed[0]->name, "Placeholder");
 }
 

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../../deploy/setup.sh"
 
-install_packages "${TEST_PACKAGES[@]}" "${BENCH_PACKAGES[@]}"
+install_packages "${BENCH_PACKAGES[@]}"
 install_python_packages tests/requirements.txt
 build bench
 

@@ -1,4 +1,4 @@
-"""The onnx package's own cases for single ops: each is answered rightly or refused, but for a few."""
+"""The onnx package's own cases for single ops: all but a few are answered rightly or refused."""
 
 import warnings
 

@@ -86,6 +86,13 @@ def test_a_bad_feed_is_explained(run, tmp_path, cause):
     assert not (tmp_path / "out").exists()
 
 
+def test_missing_and_unknown_inputs_are_named(run, tmp_path):
+    np.save(tmp_path / "x.npy", [1.0])
+    save_identity(tmp_path / "model.onnx", "float64", 1)
+    assert "x (float64 [?])" in graphctl("run", tmp_path / "model.onnx", "--out", tmp_path).stderr
+    assert "no 'z' among x" in run("--feed", f"z={tmp_path}/x.npy").stderr
+
+
 def test_output_names_stay_inside_the_folder(run, tmp_path):
     np.save(tmp_path / "x.npy", [1.0])
     save_identity(tmp_path / "model.onnx", "float64", 1, ["../up", "a/b", "a_b"])
