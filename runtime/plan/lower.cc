@@ -91,7 +91,9 @@ class Lowering : public Builder {
     scope.lowered.reserve(nodes.size());
     for (const Node* node : nodes) {
       workspace().CheckCancelled();
-      origin_ = {caller.name.empty() ? node->name : caller.name + '/' + node->name, node->op,
+      // A variable may go by its node's name, and is the same one whoever calls the function.
+      const bool keeps_name = caller.name.empty() || node->Is("VarHandleOp");
+      origin_ = {keeps_name ? node->name : caller.name + '/' + node->name, node->op,
                  node->device ? node->device : caller.device, caller.control_inputs};
       try {
         scope.lowered.emplace(node, LowerNode(*node, scope));

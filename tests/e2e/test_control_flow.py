@@ -59,6 +59,19 @@ def test_a_call_runs_its_stateful_nodes_in_order(session):
     assert session.run(read) == ((0 + 1) * 2 + 1) * 2
 
 
+def test_a_variable_is_the_same_in_every_function_that_names_it(session):
+    variable, read = counter(session)
+    body = [
+        ONE,
+        node(variable, "VarHandleOp", dtype=i32, shape=[]),
+        node("bump", "AssignAddVariableOp", variable, "one"),
+    ]
+    session.extend(functions=[function("bump", {}, body, [])])
+    branch = session.op("If", np.True_, then_branch="bump", else_branch="bump")
+    session.run(targets=[session.op("Call", f="bump"), session.op("Call", f="bump"), branch])
+    assert session.run(read) == 3
+
+
 def test_folding_loses_no_effect(session):
     variable, read = counter(session)
     bump = session.op("AssignAddVariableOp", variable, i32(1))
