@@ -2,7 +2,10 @@ import pytest
 
 from tests.support.daemon import Daemon
 from tests.support.protocol import Stub
+from tests.support.python_package import use_source_tree
 from tests.support.raw_client import Session
+
+use_source_tree()
 
 
 @pytest.fixture(scope="session")
@@ -25,4 +28,13 @@ def session(stub):
 @pytest.fixture
 def unoptimised(stub):
     with Session(stub, disabled_passes=["all"]) as session:
+        yield session
+
+
+@pytest.fixture
+def s(daemon):
+    """A session of the Python package."""
+    import graphd
+
+    with graphd.Session(daemon.address) as session:
         yield session

@@ -1,0 +1,71 @@
+"""Runs that go in steps."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+from graphd._errors import Error
+from graphd._step import Feeds, Step, as_tensors, is_target
+from graphd.v1 import master_pb2 as pb
+
+if TYPE_CHECKING:
+    from graphd._session import Session
+
+
+class PartialRun:
+    """Made by `Session.partial_run`. Leaving its block, or dropping it, aborts what is left."""
+
+    _is_open = False
+
+    def __init__(self, session: Session, fetches: Any, feeds: Any, targets: Any) -> None:
+        self._session = session
+        self._name = session._link.new_partial_run_name()
+        wanted, fed, effects = (as_tensors(session, keys) for keys in (fetches, feeds, targets))
+        session._outbox.send(session, [tensor.node for tensor in wanted + fed + effects])
+        effects += filter(is_target, wanted)
+        setup = pb.PartialRunRequest.Setup(
+            feeds=[tensor.name for tensor in fed],
+            fetches=dict.fromkeys(tensor.name for tensor in wanted if not is_target(tensor)),
+            targets=dict.fromkeys(tensor.node.name for tensor in effects),
+        )
+        self._is_open = True
+        session._link.connection.call("PartialRun", self._request(setup), pb.PartialRunResponse)
+
+    def run(
+        self,
+        fetches: Any = None,
+        feeds: Feeds | None = None,
+        *,
+        targets: Any = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """As `Session.run`, with some of the tensors that the run was set up with, each once."""
+        request = self._request()
+        request.step.SetInParent()
+        step = Step(self._session, request.step, fetches, feeds, targets, timeout)
+        return step.call("PartialRun", request, pb.PartialRunResponse)
+
+    def abort(self) -> None:
+        self._is_open = False
+        self._session._link.abort_partial_run(self._name)
+
+    def __enter__(self) -> PartialRun:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        # If the session is gone, so is the run.
+        with contextlib.suppress(Error):
+            self.abort()
+
+    def __del__(self) -> None:
+        if self._is_open:
+            self._session._link.abandon_partial_run(self._name)
+
+    def __repr__(self) -> str:
+        return f"<graphd.PartialRun {self._name}>"
+
+    def _request(self, setup: pb.PartialRunRequest.Setup | None = None) -> pb.PartialRunRequest:
+        return pb.PartialRunRequest(
+            session_id=self._session.id, partial_run_id=self._name, setup=setup
+        )

@@ -1,0 +1,264 @@
+"""Sessions."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from graphd import _model_files, _tensors, _transfer
+from graphd._errors import Error, invalid
+from graphd._graph import Graph, as_array
+from graphd._handle import Handle
+from graphd._link import Link
+from graphd._model import Model
+from graphd._node import Node
+from graphd._outbox import Outbox
+from graphd._output import Output, Outputs
+from graphd._partial_run import PartialRun
+from graphd._pipeline import Pipeline
+from graphd._step import Feeds, Step
+from graphd._tensors import Shape, ShapeLike, TensorType
+from graphd._variable import Variable
+from graphd.v1 import master_pb2 as pb
+
+_PROGRAM_LEASE = 600.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Stats:
+    """A session's counters, as master.proto describes them, and this client's traffic."""
+
+    nodes: int
+    functions: int
+    variables: int
+    handles: int
+    handle_bytes: int
+    memory_bytes: int
+    partial_runs: int
+    cached_plans: int
+    plan_cache_hits: int
+    plan_cache_misses: int
+    steps: int
+    nodes_executed: int
+    # Of this client's messages, without gRPC's framing.
+    bytes_sent: int
+    bytes_received: int
+
+
+class Session(Graph):
+    """A graph in a daemon, with its variables and handles. Safe across threads."""
+
+    def __init__(
+        self,
+        target: str | None = None,
+        *,
+        name: str = "",
+        lease: float | None = None,
+        disabled_passes: Iterable[str] = (),
+    ) -> None:
+        """Opens a session at `target`: HOST:PORT or unix:PATH.
+
+        The default is $GRAPHD_TARGET, or else a private daemon that ends with the session.
+
+        With a `name`, it attaches to the session of that name, or opens one that lasts until
+        `close_for_all`. `lease` is how many seconds the daemon keeps the session after this process
+        has gone silent: by default 10 minutes, and a day for an interactive Python.
+        """
+        if lease is None:
+            lease = 0 if name or _is_interactive() else _PROGRAM_LEASE
+        request = pb.CreateSessionRequest(
+            name=name, lease_ms=math.ceil(lease * 1000), disabled_passes=disabled_passes
+        )
+        self._open(target, request)
+
+    @classmethod
+    def attach(cls, target: str | None, id: str) -> Session:
+        """Borrows a session that another client opened."""
+        if not id:
+            raise invalid("BAD_REQUEST", "the id of the session to attach to is empty")
+        session = cls.__new__(cls)
+        session._open(target, pb.CreateSessionRequest(session_id=id))
+        return session
+
+    @property
+    def id(self) -> str:
+        """A secret: with it and the target, any process can attach."""
+        return self._link.id
+
+    @property
+    def target(self) -> str:
+        return self._link.connection.target
+
+    def run(
+        self,
+        fetches: Any = None,
+        feeds: Feeds | None = None,
+        *,
+        targets: Any = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """Computes a tensor, or lists, tuples and dicts of them, and returns the same structure.
+
+        Scalars come as NumPy scalars, other tensors as arrays, those marked with `keep` as handles,
+        and nodes without outputs as None. `feeds` maps tensors to handles, to arrays of their type,
+        or to Python numbers and lists. `targets` run for their effects. Ctrl-C cancels the run, as
+        does the end of `timeout` seconds.
+        """
+        request = pb.RunRequest(session_id=self._link.id)
+        step = Step(self, request, fetches, feeds, targets, timeout)
+        return step.call("Run", request, pb.RunResponse)
+
+    def partial_run(self, fetches: Any, feeds: Any = (), *, targets: Any = ()) -> PartialRun:
+        """Sets up a run that will feed and fetch these tensors in steps."""
+        return PartialRun(self, fetches, feeds, targets)
+
+    def pipeline(self) -> Pipeline:
+        """For runs that are sent without waiting for each other."""
+        return Pipeline(self)
+
+    def upload(
+        self, value: Any, dtype: Any = None, *, device: str = "", timeout: float | None = None
+    ) -> Handle:
+        """Keeps an array of any size in the daemon."""
+        array, handle = as_array(value, dtype), Handle(self)
+        try:
+            handle._description = _transfer.upload(self._link, handle.name, array, device, timeout)
+        except BaseException:
+            handle.release()
+            raise
+        return handle
+
+    def handle(self, name: str) -> Handle:
+        """A handle from its string. It is borrowed: dropping it releases nothing."""
+        return Handle(self, str(name))
+
+    def adopt(self, handle: Handle | str) -> Handle:
+        """An independent handle for the same tensor, without a copy.
+
+        `handle` may be of another session of the same daemon.
+        """
+        source = handle if isinstance(handle, Handle) else self.handle(handle)
+        source._await_maker()
+        adopted = Handle(self)
+        request = pb.AdoptHandleRequest(
+            session_id=self.id,
+            source_session_id=source.session.id,
+            source_handle=source.name,
+            handle=adopted.name,
+        )
+        reply = self._link.connection.call("AdoptHandle", request, pb.AdoptHandleResponse)
+        adopted._description = reply.handle
+        return adopted
+
+    def import_model(self, path: str | os.PathLike[str], *, device: str = "") -> Model:
+        """Sends an ONNX model, and the external files that it names beside it.
+
+        Until those files change, importing them again gives the same model at no cost.
+        """
+        file = Path(path).absolute()
+        with self._import_lock:
+            known = self._imports.get((file, device))
+            if known is None or not known.is_current():
+                known = _model_files.import_model(self._link, file, device)
+                self._imports[file, device] = known
+        return Model(self, known.model)
+
+    def variable(
+        self,
+        initial: Any,
+        dtype: Any = None,
+        shape: ShapeLike = None,
+        *,
+        name: str | None = None,
+        device: str = "",
+    ) -> Variable:
+        variable = super().variable(initial, dtype, shape, name=name, device=device)
+        self.run(variable.initializer)
+        return variable
+
+    def find(self, name: str) -> Output:
+        """A tensor that the daemon has already, such as one that another client added."""
+        node, colon, index = name.partition(":")
+        if colon and not index.isdecimal():
+            raise invalid("BAD_REQUEST", f"a tensor's name is NODE or NODE:INDEX, got '{name}'")
+        return Output(self._named_nodes.get(node) or Node(self, node), int(index or 0))
+
+    def describe(self, tensor: Output) -> tuple[np.dtype[Any], Shape]:
+        """The type and shape of a tensor, also of a plain Graph. Sends its node if need be."""
+        self._outbox.send(self, [tensor.node])
+        code, shape = self._type_of(tensor)
+        return _tensors.numpy_type(code), shape
+
+    def stats(self) -> Stats:
+        """Handles that have been dropped are released first."""
+        connection = self._link.connection
+        self._link.flush_releases()
+        request = pb.DescribeSessionRequest(session_id=self.id)
+        stats = connection.call("DescribeSession", request, pb.DescribeSessionResponse).stats
+        names = [field.name for field in dataclasses.fields(Stats)]
+        return Stats(*(getattr(stats if hasattr(stats, n) else connection, n) for n in names))
+
+    def close(self) -> None:
+        """Ends a session that this client opened.
+
+        From a named or attached one it only detaches, and releases the handles that it owns.
+        """
+        self._link.close()
+
+    def close_for_all(self) -> None:
+        """Ends the session, whoever opened it."""
+        self._link.close(for_all=True)
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = ", closed" if self._link.connection.ended else ""
+        return f"<graphd.Session {self._link.info.label} at {self.target}{state}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Session cannot be pickled; pass its target and id to Session.attach")
+
+    def _open(self, target: str | None, request: pb.CreateSessionRequest) -> None:
+        Graph.__init__(self)
+        self._link = Link(target, request)
+        weakref.finalize(self, self._link.abandon).atexit = False
+        self._outbox = Outbox()
+        self._imports: dict[tuple[Path, str], _model_files.Import] = {}
+        self._import_lock = threading.Lock()
+
+    def _joined_with(self, node: Node) -> Graph:
+        if node.graph is not self and isinstance(node.graph, Session):
+            raise invalid("BAD_REQUEST", f"tensor '{node.name}' belongs to another Session")
+        return self
+
+    def _all_outputs(self, first: Output) -> Output:
+        count = self._outbox.signature(self, str(first.node.op)).outputs
+        return first if count == 1 else Outputs(first.node, count)
+
+    def _output_types(self, node: Node) -> Sequence[TensorType]:
+        return self._outbox.output_types(self, node)
+
+    def _summarize(self, tensor: Output) -> str:
+        try:
+            if isinstance(tensor, Outputs):
+                return f"({', '.join(str(self._type_of(part)) for part in tensor)})"
+            return str(self._type_of(tensor))
+        except Error as error:
+            return f"unusable: {error}"
+
+
+def _is_interactive() -> bool:
+    return hasattr(sys, "ps1") or bool(sys.flags.interactive) or "ipykernel" in sys.modules

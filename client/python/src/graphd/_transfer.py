@@ -1,0 +1,93 @@
+"""Tensors of any size, in chunks."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from graphd import _tensors
+from graphd._link import Link
+from graphd._progress import Progress
+from graphd._tensors import STRING, Array
+from graphd.v1 import master_pb2 as pb
+
+CHUNK_BYTES = 1 << 20
+_LENGTH = struct.Struct("<I")
+
+
+def upload(link: Link, name: str, array: Array, device: str, timeout: float | None) -> pb.Handle:
+    code = _tensors.type_code(array.dtype)
+    header = pb.UploadRequest.Header(
+        session_id=link.id, dtype=code, shape=array.shape, handle=name, device=device
+    )
+    array = flatten_strings(array)
+    if code == STRING:
+        header.string_bytes = array.nbytes
+
+    def requests() -> Iterator[bytes]:
+        yield pb.UploadRequest(header=header).SerializeToString()
+        for chunk in chunks_of(array):
+            yield pb.UploadRequest(data=chunk.tobytes()).SerializeToString()
+            progress.advance(chunk.nbytes)
+
+    with (
+        Progress("Uploading", array.nbytes) as progress,
+        link.connection.stream("Upload", requests(), timeout) as replies,
+    ):
+        return pb.UploadResponse.FromString(next(replies)).handle
+
+
+def download(link: Link, name: str, release: bool = False, timeout: float | None = None) -> Any:
+    request = pb.DownloadRequest(session_id=link.id, handle=name, release=release)
+    with link.connection.stream("Download", request.SerializeToString(), timeout) as replies:
+        first = pb.DownloadResponse.FromString(next(replies))
+        data = np.empty(first.total_bytes, np.uint8)
+        end = len(first.data)
+        data.data[:end] = first.data
+        with Progress("Downloading", data.nbytes) as progress:
+            for reply in replies:
+                chunk = pb.DownloadResponse.FromString(reply).data
+                data.data[end : end + len(chunk)] = chunk
+                end += len(chunk)
+                progress.advance(len(chunk))
+    code, shape = first.handle.dtype, first.handle.shape[:]
+    if code == STRING:
+        return _tensors.as_result(_tensors.string_array(_split_strings(data), shape))
+    return _tensors.as_result(data.view(_tensors.numpy_type(code)).reshape(shape))
+
+
+def describe(link: Link, name: str) -> pb.Handle:
+    request = pb.DownloadRequest(session_id=link.id, handle=name)
+    with link.connection.stream("Download", request.SerializeToString()) as replies:
+        return pb.DownloadResponse.FromString(next(replies)).handle
+
+
+def chunks_of(array: Array) -> Iterator[Array]:
+    """The bytes in row-major order. Whatever the layout, only a chunk is copied at a time."""
+    if array.flags.c_contiguous:
+        array = array.reshape(-1)
+    if array.nbytes <= CHUNK_BYTES:
+        yield np.ascontiguousarray(_tensors.little_endian(array)).reshape(-1).view(np.uint8)
+    elif rows := CHUNK_BYTES // (array.nbytes // len(array)):
+        for start in range(0, len(array), rows):
+            yield from chunks_of(array[start : start + rows])
+    else:
+        for row in array:
+            yield from chunks_of(row)
+
+
+def flatten_strings(array: Array) -> Array:
+    """Strings as the bytes that chunks carry. Other types stay as they are."""
+    if _tensors.type_code(array.dtype) != STRING:
+        return array
+    joined = b"".join(_LENGTH.pack(len(s)) + s for s in _tensors.strings_of(array))
+    return np.frombuffer(joined, np.uint8)
+
+
+def _split_strings(data: Array) -> Iterator[bytes]:
+    view, end = data.data, 0
+    while end < len(view):
+        start = end + _LENGTH.size
+        end = start + _LENGTH.unpack_from(view, end)[0]
+        yield bytes(view[start:end])
