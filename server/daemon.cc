@@ -1,12 +1,17 @@
 #include "server/daemon.h"
 
+#include <absl/strings/ascii.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "server/health_service.h"
 #include "server/listen_address.h"
+#include "server/machine.h"
 #include "server/master_service.h"
+#include "server/models.h"
 
 namespace graphd::server {
 namespace {
@@ -31,6 +36,22 @@ void Configure(grpc::ServerBuilder& builder) {
   // Ends the calls of a client whose machine has vanished.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 5 * 60 * 1000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5 * 60 * 1000);
+}
+
+void LoadModel(runtime::Master& master, const std::string& flag) {
+  const std::string name = flag.substr(0, flag.find('='));
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
+  };
+  Require(!name.empty() && name != flag && std::ranges::all_of(name, is_plain), kBadRequest,
+          "--model takes NAME=PATH, with a name of letters, digits, '.', '-' and '_'; got '{}'",
+          flag);
+  try {
+    LoadSharedModel(master, name, flag.substr(name.size() + 1));
+  } catch (const Error& error) {
+    throw error.Within("--model " + flag);
+  }
+  ReturnFreedMemory();
 }
 
 }  // namespace
@@ -60,6 +81,7 @@ Daemon::Daemon(const DaemonOptions& options) {
   grpc::ServerBuilder builder;
   Configure(builder);
   parts_ = std::make_unique<Parts>(options.master, builder);
+  for (const std::string& model : options.models) LoadModel(parts_->master, model);
   int port = 0;
   builder.AddListeningPort(address.text(), grpc::InsecureServerCredentials(), &port);
   builder.RegisterService(&parts_->service).RegisterService(&parts_->health);

@@ -23,6 +23,17 @@ void Encode(runtime::Fetched fetched, wire::Form form, const runtime::DeviceSet&
   Encode(std::move(fetched.handle), fetched.value, devices, *message.mutable_handle());
 }
 
+void Encode(const runtime::ModelNames& names, const runtime::Graph& graph, v1::Model& message) {
+  const auto encode = [&](const runtime::ModelNames::Port& port, v1::Model::Port& encoded) {
+    encoded.set_name(port.name);
+    encoded.set_tensor(port.tensor);
+    Encode(graph.FindTensor(port.tensor).type(), *encoded.mutable_type());
+  };
+  message.set_function(names.function);
+  for (const auto& port : names.inputs) encode(port, *message.add_inputs());
+  for (const auto& port : names.outputs) encode(port, *message.add_outputs());
+}
+
 void Encode(const runtime::Trace& trace, v1::Trace& message) {
   for (const runtime::Trace::Event& event : trace.events) {
     v1::Trace::Event& encoded = *message.add_events();

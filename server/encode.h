@@ -4,7 +4,7 @@
 
 #include "graphd/v1/master.pb.h"
 #include "proto/wire/tensor_codec.h"
-#include "runtime/session/session.h"
+#include "runtime/session/shared_model.h"
 
 // Answers, from the runtime's terms to their messages.
 namespace graphd::server {
@@ -14,6 +14,7 @@ void Encode(std::string handle, const Tensor& tensor, const runtime::DeviceSet& 
             v1::Handle& message);
 void Encode(runtime::Fetched fetched, wire::Form form, const runtime::DeviceSet& devices,
             v1::Result& message);
+void Encode(const runtime::ModelNames& names, const runtime::Graph& graph, v1::Model& message);
 void Encode(const runtime::Trace& trace, v1::Trace& message);
 void Encode(const runtime::SessionStats& stats, v1::SessionStats& message);
 void Encode(const runtime::Node& node, const runtime::DeviceSet& devices,

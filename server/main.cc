@@ -36,6 +36,10 @@ void Declare(CLI::App& app, Flags& flags) {
          "--memory-limit", master.memory_limit,
          "The most tensor bytes in all sessions, such as 2GiB; 80% of the memory by default")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true));
+  app.add_option("--model", flags.daemon.models,
+                 "An ONNX model to load once, for sessions to share; may be repeated")
+      ->type_name("NAME=PATH")
+      ->default_str("");
   app.add_option("--log-level", flags.log_level, "The least severe messages to log")
       ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
   app.add_flag("--exit-with-stdin", flags.exit_with_stdin,

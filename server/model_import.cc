@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <map>
 
 #include "proto/wire/chunks.h"
 #include "proto/wire/failure.h"
 #include "runtime/import/onnx/import.h"
 #include "server/encode.h"
+#include "server/models.h"
 #include "server/streams.h"
 
 namespace graphd::server {
@@ -54,37 +54,6 @@ class IncomingFiles {
   std::map<std::string, Tensor> early_;
 };
 
-// The model's function, and one call of it on new placeholders. Describes them in `description`.
-runtime::Extension CallOnPlaceholders(runtime::Model model, const std::string& name,
-                                      std::optional<DeviceId> device, v1::Model& description) {
-  runtime::Extension extension;
-  runtime::NodeSpec call{
-      .name = name + "/call", .op = "Call", .attrs = {{"f", name}}, .device = device};
-  for (size_t i = 0; i < model.input_names.size(); ++i) {
-    const runtime::TensorType& type = model.function.parameters[i]->outputs[0];
-    v1::Model::Port& port = *description.add_inputs();
-    port.set_name(wire::AsUtf8(model.input_names[i]));
-    port.set_tensor(name + "/inputs/" + port.name());
-    std::ranges::replace(*port.mutable_tensor(), ':', '_');
-    Encode(type, *port.mutable_type());
-    extension.nodes.push_back({.name = port.tensor(),
-                               .op = "Placeholder",
-                               .attrs = {{"dtype", type.dtype}, {"shape", type.shape}}});
-    call.inputs.push_back(port.tensor());
-  }
-  for (size_t i = 0; i < model.output_names.size(); ++i) {
-    v1::Model::Port& port = *description.add_outputs();
-    port.set_name(wire::AsUtf8(model.output_names[i]));
-    port.set_tensor(fmt::format("{}:{}", call.name, i));
-    Encode(model.function.results[i].type(), *port.mutable_type());
-  }
-  description.set_function(name);
-  model.function.name = name;
-  extension.imported.push_back(std::move(model.function));
-  extension.nodes.push_back(std::move(call));
-  return extension;
-}
-
 }  // namespace
 
 void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> read,
@@ -105,9 +74,8 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
       session.Workspace(call.cancellation()));
 
   v1::ImportModelResponse response;
-  session.Extend(
-      CallOnPlaceholders(std::move(model), start.name(), device, *response.mutable_model()),
-      call.cancellation());
+  Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
+         session.graph(), *response.mutable_model());
   write(response);
 }
 

@@ -30,7 +30,8 @@ std::pair<Master::Use, bool> OpenOrAttach(Master& master, const Caller& caller,
   Require(request.name().size() <= kMaxSessionNameBytes, kBadRequest,
           "a session's name has at most {} bytes", kMaxSessionNameBytes);
   const Master::Lease lease = LeaseFor(request);
-  auto session = master.NewSession(runtime::Passes::Without(ToVector(request.disabled_passes())));
+  auto session = master.NewSession(runtime::Passes::Without(ToVector(request.disabled_passes())),
+                                   request.model());
   if (request.has_graph()) {
     Cancellation cancellation(caller.deadline, caller.gone);
     session->Extend(Decode(request.graph(), *session), cancellation);
@@ -49,6 +50,9 @@ void Handle(Master& master, const Caller& caller, const v1::CreateSessionRequest
   response.set_lease_ms(session.lease() ? session.lease()->count() : 0);
   response.set_created(created);
   response.set_label(std::string(session->label()));
+  if (const runtime::SharedModel* model = session->model()) {
+    Encode(model->names(), session->graph(), *response.mutable_model());
+  }
 }
 
 void Handle(Master& master, const Caller& caller, const v1::ExtendGraphRequest& request,

@@ -1,11 +1,6 @@
 #include "client/cpp/model_upload.h"
 
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-
-#include "proto/wire/chunks.h"
+#include "proto/wire/model_files.h"
 
 namespace graphd::client {
 namespace {
@@ -15,29 +10,14 @@ using Stream = grpc::ClientReaderWriter<v1::ImportModelRequest, v1::ImportModelR
 
 void SendFile(Connection& connection, Stream& stream, const std::string& name,
               const fs::path& path) {
-  std::error_code error;
-  auto left = static_cast<int64_t>(fs::file_size(path, error));
-  Require(!error, kBadFile, "cannot read {}: {}", path.string(), error.message());
-  std::ifstream file(path, std::ios::binary);
   v1::ImportModelRequest request;
   request.mutable_piece()->set_path(name);
-  request.mutable_piece()->set_size(left);
-  std::string& data = *request.mutable_piece()->mutable_data();
-  do {
-    data.resize(std::min(left, wire::kChunkBytes));
-    if (!file.read(data.data(), std::ssize(data))) {
-      Fail(kBadFile, "cannot read {}: {}", path.string(), std::strerror(errno));
-    }
-    left -= std::ssize(data);
-    connection.bytes_sent += std::ssize(data);
-  } while (stream.Write(request) && left > 0);
-}
-
-fs::path Beside(const fs::path& model, const fs::path& name) {
-  Require(name.is_relative() && std::ranges::count(name, fs::path("..")) == 0 &&
-              name.native().find('\0') == std::string::npos,
-          kBadFile, "the model names a file outside its folder: {}", name.string());
-  return model.parent_path() / name;
+  wire::ReadInChunks(path, [&](int64_t size, const std::string& chunk) {
+    request.mutable_piece()->set_size(size);
+    request.mutable_piece()->set_data(chunk);
+    connection.bytes_sent += std::ssize(chunk);
+    return stream.Write(request);
+  });
 }
 
 std::string StemOf(const fs::path& path) {
@@ -64,7 +44,8 @@ v1::Model UploadModel(SessionCore& session, const fs::path& path, const std::str
     if (response.has_model()) {
       model = response.model();
     } else {
-      SendFile(connection, *stream, response.wanted_file(), Beside(path, response.wanted_file()));
+      SendFile(connection, *stream, response.wanted_file(),
+               wire::FileBeside(path, response.wanted_file()));
     }
   }
   if (const grpc::Status status = stream->Finish(); !status.ok()) {

@@ -9,12 +9,28 @@
 #include "proto/wire/tensor_codec.h"
 
 namespace graphd {
+namespace {
+
+Model Decode(const v1::Model& model, Session& session) {
+  const auto decode = [&](const auto& messages) {
+    std::vector<Ports::Port> ports;
+    for (const v1::Model::Port& port : messages) {
+      ports.push_back({port.name(), session.Find(port.tensor()), wire::Decode(port.type().dtype()),
+                       wire::Decode(port.type().shape())});
+    }
+    return Ports(std::move(ports));
+  };
+  return {decode(model.inputs()), decode(model.outputs()), {model.function()}};
+}
+
+}  // namespace
 
 using client::Stub;
 
 Session Session::Connect(const std::string& target, const SessionOptions& options) {
   v1::CreateSessionRequest request;
   request.set_name(options.name);
+  request.set_model(options.model);
   if (options.name.empty()) request.set_lease_ms(options.lease.count());
   for (const std::string& pass : options.disabled_passes) request.add_disabled_passes(pass);
   return Session(std::make_shared<client::SessionCore>(target, request));
@@ -95,16 +111,12 @@ Function Session::Define(const std::vector<Output>& parameters, const std::vecto
 }
 
 Model Session::ImportModel(const std::filesystem::path& path, const std::string& device) {
-  const v1::Model model = client::UploadModel(*core_, path, device);
-  const auto decode = [&](const auto& messages) {
-    std::vector<Ports::Port> ports;
-    for (const v1::Model::Port& port : messages) {
-      ports.push_back({port.name(), Find(port.tensor()), wire::Decode(port.type().dtype()),
-                       wire::Decode(port.type().shape())});
-    }
-    return Ports(std::move(ports));
-  };
-  return {decode(model.inputs()), decode(model.outputs()), {model.function()}};
+  return Decode(client::UploadModel(*core_, path, device), *this);
+}
+
+Model Session::model() {
+  Require(core_->info().has_model(), kBadRequest, "the session was not made from a model");
+  return Decode(core_->info().model(), *this);
 }
 
 Results Session::Execute(const Request& request) {

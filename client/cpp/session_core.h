@@ -24,6 +24,7 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
   Connection& connection() { return connection_; }
   Caretaker& caretaker() { return caretaker_; }
   GraphOutbox& graph() { return graph_; }
+  const v1::CreateSessionResponse& info() const { return info_; }
   const std::string& id() const { return info_.session_id(); }
 
   template <class Request>

@@ -18,19 +18,28 @@ Tensor ConstantPool::Intern(Tensor tensor) {
   const size_t hash =
       absl::HashOf(tensor.dtype(), absl::string_view(tensor.data<char>(), tensor.bytes()));
 
-  const std::lock_guard lock(mutex_);
-  for (auto [entry, end] = buffers_by_hash_.equal_range(hash); entry != end; ++entry) {
-    std::shared_ptr<Buffer> buffer = entry->second.lock();
-    if (!buffer || buffer->bytes() != tensor.bytes()) continue;
-    Tensor candidate = Tensor::FromBuffer(tensor.dtype(), tensor.shape(), std::move(buffer));
-    if (Identical(candidate, tensor)) return candidate;
+  if (behind_ != nullptr) {
+    const std::lock_guard lock(behind_->mutex_);
+    if (Tensor equal = behind_->FindEqual(tensor, hash)) return equal;
   }
+  const std::lock_guard lock(mutex_);
+  if (Tensor equal = FindEqual(tensor, hash)) return equal;
   if (buffers_by_hash_.size() >= next_sweep_) {
     std::erase_if(buffers_by_hash_, [](const auto& entry) { return entry.second.expired(); });
     next_sweep_ = 2 * buffers_by_hash_.size() + 64;
   }
   buffers_by_hash_.emplace(hash, tensor.buffer());
   return tensor;
+}
+
+Tensor ConstantPool::FindEqual(const Tensor& tensor, size_t hash) const {
+  for (auto [entry, end] = buffers_by_hash_.equal_range(hash); entry != end; ++entry) {
+    std::shared_ptr<Buffer> buffer = entry->second.lock();
+    if (!buffer || buffer->bytes() != tensor.bytes()) continue;
+    Tensor candidate = Tensor::FromBuffer(tensor.dtype(), tensor.shape(), std::move(buffer));
+    if (Identical(candidate, tensor)) return candidate;
+  }
+  return {};
 }
 
 }  // namespace graphd::runtime

@@ -14,10 +14,17 @@ class ConstantPool {
  public:
   static constexpr int64_t kSmallestSharedBytes = 1024;
 
+  // A pool may stand in front of another, whose constants it then finds too.
+  explicit ConstantPool(ConstantPool* behind = nullptr) : behind_(behind) {}
+
   // Returns a frozen tensor equal to `tensor`.
   Tensor Intern(Tensor tensor);
 
  private:
+  // Needs the lock. Returns no tensor if there is no equal one.
+  Tensor FindEqual(const Tensor& tensor, size_t hash) const;
+
+  ConstantPool* const behind_;
   std::mutex mutex_;
   std::unordered_multimap<size_t, std::weak_ptr<Buffer>> buffers_by_hash_;
   size_t next_sweep_ = 64;

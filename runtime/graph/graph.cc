@@ -7,15 +7,22 @@ constexpr int64_t kMaxNodes = 1 << 25;
 
 }  // namespace
 
+Graph::Graph(const Graph* base) : constants_(base != nullptr ? &base->constants_ : nullptr) {
+  if (base == nullptr) return;
+  base_nodes_ = base->nodes_;
+  table_ = NodeTable(&base->table_);
+  functions_ = base->functions_;
+}
+
 int64_t Graph::Extend(Extension extension, const kernels::Workspace& workspace) {
   const std::lock_guard one_at_a_time(extend_mutex_);
-  Require(std::ssize(nodes_) + std::ssize(extension.nodes) <= kMaxNodes, kLimitExceeded,
+  Require(NodeCount() + std::ssize(extension.nodes) <= kMaxNodes, kLimitExceeded,
           "a graph has at most {} nodes", kMaxNodes);
   Assembler assembler(functions_, constants_, workspace);
   for (Function& function : extension.imported) assembler.Define(std::move(function));
   for (FunctionSpec& function : extension.functions) assembler.Define(std::move(function));
   NodeTable new_table(&table_);
-  NodeList added = assembler.Assemble(extension.nodes, new_table, static_cast<int>(nodes_.size()));
+  NodeList added = assembler.Assemble(extension.nodes, new_table, static_cast<int>(NodeCount()));
 
   const std::lock_guard lock(mutex_);
   // Room is made first, so that nothing can fail halfway.
@@ -40,14 +47,15 @@ Endpoint Graph::FindTensor(std::string_view name) const {
 
 Graph::Size Graph::size() const {
   const std::shared_lock lock(mutex_);
-  return {version_, std::ssize(nodes_), std::ssize(functions_)};
+  return {version_, NodeCount(), std::ssize(functions_)};
 }
 
 std::vector<const Node*> Graph::Nodes(int64_t first, int64_t count) const {
   const std::shared_lock lock(mutex_);
   std::vector<const Node*> nodes;
-  for (int64_t i = first; i < std::ssize(nodes_) && std::ssize(nodes) < count; ++i) {
-    nodes.push_back(nodes_[i].get());
+  const int64_t in_base = std::ssize(base_nodes_);
+  for (int64_t i = first; i < NodeCount() && std::ssize(nodes) < count; ++i) {
+    nodes.push_back((i < in_base ? base_nodes_[i] : nodes_[i - in_base]).get());
   }
   return nodes;
 }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <shared_mutex>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,9 @@ class Graph {
     int64_t functions = 0;
   };
 
+  // Starts with all that `base` has, which must outlive this graph and grow no more.
+  explicit Graph(const Graph* base = nullptr);
+
   // Adds everything or, on failure, nothing. Returns the new version.
   int64_t Extend(Extension extension, const kernels::Workspace& workspace);
 
@@ -32,10 +36,13 @@ class Graph {
   ConstantPool& constants() const { return constants_; }
 
  private:
+  int64_t NodeCount() const { return std::ssize(base_nodes_) + std::ssize(nodes_); }
+
+  std::span<const std::unique_ptr<Node>> base_nodes_;
   std::mutex extend_mutex_;
   // Held, besides extend_mutex_, to change what is below.
   mutable std::shared_mutex mutex_;
-  NodeList nodes_;
+  NodeList nodes_;  // Numbered after those of the base.
   NodeTable table_;
   FunctionTable functions_;
   int64_t version_ = 0;

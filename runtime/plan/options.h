@@ -17,6 +17,7 @@ class Passes {
   static Passes Without(std::vector<std::string> names);
 
   bool On(std::string_view pass) const;
+  bool operator==(const Passes&) const = default;
 
  private:
   std::vector<std::string> off_;

@@ -54,8 +54,21 @@ Master::~Master() {
   reaper_.join();
 }
 
-std::unique_ptr<Session> Master::NewSession(Passes passes) {
-  return std::make_unique<Session>(devices_, account_, std::move(passes));
+void Master::Share(std::shared_ptr<const SharedModel> model) {
+  const std::string name = model->names().function;
+  Require(models_.emplace(name, std::move(model)).second, kNameTaken,
+          "there is a model '{}' already", name);
+}
+
+std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& model) {
+  if (!model.empty() && !models_.contains(model)) {
+    std::string loaded;
+    for (const auto& entry : models_) loaded += fmt::format(" '{}'", entry.first);
+    Fail(kUnknownModel, "there is no model '{}'; the daemon's --model flags loaded{}", model,
+         loaded.empty() ? " none" : loaded);
+  }
+  return std::make_unique<Session>(devices_, account_, std::move(passes),
+                                   model.empty() ? nullptr : models_.at(model));
 }
 
 std::pair<Master::Use, bool> Master::Open(std::unique_ptr<Session> session, const std::string& name,

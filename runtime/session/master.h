@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/session/session.h"
+#include "runtime/session/shared_model.h"
 
 namespace graphd::runtime {
 
@@ -64,8 +64,11 @@ class Master {
   explicit Master(Options options);
   ~Master();
 
-  // A session that no client can reach yet.
-  std::unique_ptr<Session> NewSession(Passes passes);
+  // Offers a model to sessions, under its function's name. Only before the first call is served.
+  void Share(std::shared_ptr<const SharedModel> model);
+
+  // A session that no client can reach yet, made from the shared `model` if one is named.
+  std::unique_ptr<Session> NewSession(Passes passes, const std::string& model = {});
   // Gives it an id and returns true, unless one has that `name` already, which is then returned.
   std::pair<Use, bool> Open(std::unique_ptr<Session> session, const std::string& name, Lease lease);
   std::optional<Use> FindByName(const std::string& name);
@@ -86,6 +89,7 @@ class Master {
   const Options options_;
   DeviceSet devices_;
   const Account account_;
+  std::map<std::string, std::shared_ptr<const SharedModel>> models_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -2,7 +2,10 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+
 #include "runtime/session/handle_exchange.h"
+#include "runtime/session/shared_model.h"
 
 namespace graphd::runtime {
 namespace {
@@ -27,10 +30,13 @@ std::string KeyOf(const Signature& signature, bool partial) {
 
 }  // namespace
 
-Session::Session(DeviceSet& devices, const Account& daemon_account, Passes passes)
+Session::Session(DeviceSet& devices, const Account& daemon_account, Passes passes,
+                 std::shared_ptr<const SharedModel> model)
     : devices_(devices),
       account_(std::make_shared<MemoryAccount>(daemon_account)),
-      passes_(std::move(passes)) {}
+      passes_(std::move(passes)),
+      model_(std::move(model)),
+      graph_(model_ ? &model_->holder().graph() : nullptr) {}
 
 int64_t Session::Extend(Extension extension, Cancellation& cancellation) {
   return graph_.Extend(std::move(extension), Workspace(cancellation));
@@ -101,11 +107,22 @@ Cut Session::Resolve(const Signature& signature) const {
   return cut;
 }
 
+// Whether the cut names nothing but nodes of the shared model, and is planned as its holder would.
+bool Session::CanSharePlan(const Cut& cut) const {
+  if (!model_ || passes_ != Passes()) return false;
+  const int64_t shared_nodes = model_->holder().graph().size().nodes;
+  const auto is_shared = [&](const Node* node) { return node->id < shared_nodes; };
+  return std::ranges::all_of(cut.feeds, is_shared, &Endpoint::node) &&
+         std::ranges::all_of(cut.fetches, is_shared, &Endpoint::node) &&
+         std::ranges::all_of(cut.targets, is_shared);
+}
+
 std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool partial,
                                              Cancellation& cancellation) {
   return plans_.Find(KeyOf(signature, partial), [&] {
-    return MakePlan(Resolve(signature),
-                    {passes_, graph_.constants(), Workspace(cancellation), partial});
+    const Cut cut = Resolve(signature);
+    if (CanSharePlan(cut)) return model_->holder().PlanFor(signature, partial, cancellation);
+    return MakePlan(cut, {passes_, graph_.constants(), Workspace(cancellation), partial});
   });
 }
 

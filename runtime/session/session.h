@@ -17,6 +17,8 @@
 
 namespace graphd::runtime {
 
+class SharedModel;
+
 struct SessionStats {
   Graph::Size graph;
   HandleStore::Totals handles;
@@ -37,7 +39,9 @@ struct PartialStepResult {
 // has its own lock, and none is held while nodes are planned or run.
 class Session {
  public:
-  Session(DeviceSet& devices, const Account& daemon_account, Passes passes);
+  // The graph starts as that of `model`, or empty if that is null.
+  Session(DeviceSet& devices, const Account& daemon_account, Passes passes,
+          std::shared_ptr<const SharedModel> model);
 
   // Returns the graph's new version.
   int64_t Extend(Extension extension, Cancellation& cancellation);
@@ -52,11 +56,16 @@ class Session {
                                    Cancellation& cancellation, Trace* trace = nullptr);
   void AbortPartialRun(std::string_view id) { partial_runs_.Remove(id); }
 
+  // From the cache, or made now.
+  std::shared_ptr<const Plan> PlanFor(const Signature& signature, bool partial,
+                                      Cancellation& cancellation);
+
   // A short name that is safe to show.
   std::string_view label() const { return std::string_view(namer_.tag()).substr(0, 6); }
   std::string NewClientPrefix() { return namer_.NewPrefix(); }
   SessionStats stats() const;
 
+  const SharedModel* model() const { return model_.get(); }
   const Graph& graph() const { return graph_; }
   HandleStore& handles() { return handles_; }
   AnswerStore& answers() { return answers_; }
@@ -68,8 +77,7 @@ class Session {
 
  private:
   Cut Resolve(const Signature& signature) const;
-  std::shared_ptr<const Plan> PlanFor(const Signature& signature, bool partial,
-                                      Cancellation& cancellation);
+  bool CanSharePlan(const Cut& cut) const;
   // Calls `run`, and counts what it executes even if it fails.
   std::vector<Tensor> Execute(StepState& state, Cancellation& cancellation, Trace* trace,
                               absl::FunctionRef<std::vector<Tensor>(Environment&)> run);
@@ -77,6 +85,7 @@ class Session {
   DeviceSet& devices_;
   const Account account_;
   const Passes passes_;
+  const std::shared_ptr<const SharedModel> model_;
   Namer namer_;
   Graph graph_;
   PlanCache plans_;

@@ -20,6 +20,8 @@ struct SessionOptions {
   // renews it in the background.
   std::chrono::milliseconds lease = std::chrono::minutes(10);
   std::vector<std::string> disabled_passes;
+  // Starts the graph with a model that the daemon loaded (--model NAME=PATH); see Session::model.
+  std::string model;
 };
 
 struct SessionStats {
@@ -86,6 +88,8 @@ class Session : public Runner {
                   const std::vector<Output>& effects = {});
   // Sends an ONNX model, with the external files that it names beside it.
   Model ImportModel(const std::filesystem::path& path, const std::string& device = {});
+  // The daemon's model that this session was made from. Fails if there is none.
+  Model model();
 
   Results Execute(const Request& request) override;
   PartialRun StartPartialRun(const std::vector<Output>& fetches, const std::vector<Output>& feeds,
