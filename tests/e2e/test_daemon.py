@@ -1,7 +1,6 @@
 import re
 import signal
 import stat
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,10 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from tests.support.daemon import BIN, ROOT, Daemon
+from tests.support.daemon import ROOT, Daemon, refusal
 from tests.support.functions import add_endless_loop
 from tests.support.protocol import Stub
 from tests.support.raw_client import Session, fails, keep
-
-
-def refusal(*flags):
-    result = subprocess.run([BIN / "graphd", *flags], capture_output=True, text=True, timeout=60)
-    assert result.returncode > 0
-    return result.stderr
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0"])

@@ -7,6 +7,7 @@ import pytest
 from onnx import helper
 
 from tests.support.daemon import BIN, ROOT
+from tests.support.onnx_models import save_with_external_weights
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 
@@ -100,17 +101,6 @@ def test_output_names_stay_inside_the_folder(run, tmp_path):
     assert "no 'z' among ../up, a/b, a_b" in run("--fetch", "z").stderr
     assert run("--fetch", "../up", "--fetch", "a/b").returncode == 0
     assert sorted(os.listdir(tmp_path / "out")) == [".._up.npy", "a_b.npy"]
-
-
-def save_with_external_weights(path, location):
-    weights = onnx.TensorProto(name="w", data_type=onnx.TensorProto.DOUBLE, dims=[2])
-    weights.data_location = onnx.TensorProto.EXTERNAL
-    weights.external_data.add(key="location", value=location)
-    save_identity(path, "float64", 1)
-    model = onnx.load(path)
-    model.graph.node[0].CopyFrom(helper.make_node("Mul", ["x", "w"], ["y"]))
-    model.graph.initializer.append(weights)
-    path.write_bytes(model.SerializeToString())
 
 
 def test_external_weights_may_be_links_but_not_named_outside_the_folder(run, tmp_path):

@@ -8,6 +8,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("GRAPHD_BUILD", ROOT / "build")) / "bin"
 
 
+def refusal(*flags):
+    """What a daemon says that does not start."""
+    result = subprocess.run([BIN / "graphd", *flags], capture_output=True, text=True, timeout=60)
+    assert result.returncode > 0
+    return result.stderr
+
+
 class Daemon:
     """A graphd process on a free TCP port. Leaving the block checks that it ends cleanly."""
 

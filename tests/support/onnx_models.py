@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from onnx import ModelProto, ValueInfoProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 IR_VERSION = 10
 
@@ -34,6 +34,16 @@ def make_model(nodes, feeds, outputs, constants=None, *, opset=18, symbolic=(), 
     return helper.make_model(
         graph, opset_imports=opsets, functions=functions, ir_version=IR_VERSION
     )
+
+
+def save_with_external_weights(path, location):
+    """y = x * w, for two doubles that the file `location` is said to hold."""
+    weights = TensorProto(name="w", data_type=TensorProto.DOUBLE, dims=[2])
+    weights.data_location = TensorProto.EXTERNAL
+    weights.external_data.add(key="location", value=location)
+    model = make_model([helper.make_node("Mul", ["x", "w"], ["y"])], {"x": np.zeros(2)}, ["y"])
+    model.graph.initializer.append(weights)
+    path.write_bytes(model.SerializeToString())
 
 
 def run_in_onnx_runtime(source, feeds):
