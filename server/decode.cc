@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proto/wire/tensor_codec.h"
+#include "runtime/kernels/movement/copy.h"
 
 namespace graphd::server {
 namespace {
@@ -31,7 +32,8 @@ runtime::AttrValue Decode(const v1::Attr& attr, Session& session) {
     case v1::Attr::kTensor:
       return wire::Decode(attr.tensor(), session.account());
     case v1::Attr::kHandle:
-      return session.handles().Find(attr.handle());
+      return kernels::Dense(session.handles().Find(attr.handle()),
+                            kernels::Workspace(session.account()));
     case v1::Attr::kInts:
       return ToVector(attr.ints().values());
     case v1::Attr::kFloats:

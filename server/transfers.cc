@@ -1,4 +1,5 @@
 #include "proto/wire/chunks.h"
+#include "runtime/kernels/movement/copy.h"
 #include "server/encode.h"
 #include "server/streams.h"
 
@@ -38,7 +39,8 @@ void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
   {
     const runtime::Master::Use session = master.Find(request.session_id());
     const Tensor tensor = session->handles().Find(request.handle());
-    flat = wire::Flatten(tensor, session->account());
+    flat = wire::Flatten(kernels::Dense(tensor, kernels::Workspace(session->account())),
+                         session->account());
     Encode(request.handle(), tensor, master.devices(), *response.mutable_handle());
     response.set_total_bytes(flat.bytes());
     if (request.release()) session->handles().Release(request.handle());

@@ -1,6 +1,7 @@
 // Ops that lay tensors side by side in a larger one.
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/movement/append.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
@@ -61,6 +62,15 @@ void RunConcat(KernelContext& context) {
   }
 }
 
+// Spare room pays only where the tail is a small part of the whole.
+void RunAppend(KernelContext& context) {
+  const Tensor& head = context.input(0);
+  const Tensor& tail = context.input(1);
+  if (tail.size() == 0 || tail.size() > head.size() / 4) return RunConcat(context);
+  const int axis = NormalizeAxis(context.input(2).ToInts()[0], head.rank());
+  context.SetOutput(0, kernels::Append(head, tail, axis, context.workspace()));
+}
+
 void InferPack(InferContext& context) {
   const Shape part = CommonShape(context, context.num_inputs(), [](Shape shape) { return shape; });
   context.AddOutput(context.dtype(0), WithAxis(part, context.attr(kAxis), context.num_inputs()));
@@ -116,6 +126,13 @@ const RegisterOps kOps{
      .inputs = {{"values", kValues, kT | kList | kStrided}, {"axis", kIndexTypes}},
      .infer = InferConcat,
      .kernel = RunConcat},
+    {.name = "_Append",
+     .doc = "A ConcatV2 of two tensors that leaves room for the next.",
+     .inputs = {{"head", kValues, kT | kStrided},
+                {"tail", kValues, kT | kStrided},
+                {"axis", kIndexTypes}},
+     .infer = InferConcat,
+     .kernel = RunAppend},
     {.name = "Pack",
      .doc = "Stacks tensors of one shape along a new axis.",
      .inputs = {{"values", kValues, kT | kList | kStrided}},

@@ -1,5 +1,6 @@
 #include "runtime/session/handle_exchange.h"
 
+#include "runtime/kernels/movement/append.h"
 #include "runtime/kernels/movement/copy.h"
 
 namespace graphd::runtime {
@@ -33,7 +34,9 @@ std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepStat
   std::vector<Fetched> results(values.size());
   int64_t room = request_.reply_bytes;
   for (size_t i = 0; i < values.size(); ++i) {
-    Tensor& value = results[i].value = kernels::Dense(values[i], workspace);
+    const bool keeps_room = request_.fetches[i].keep && kernels::IsAppended(values[i]);
+    Tensor& value = results[i].value =
+        keeps_room ? values[i] : kernels::Dense(values[i], workspace);
     if (!request_.fetches[i].keep) {
       if (const int64_t bytes = request_.bytes_in_reply(value); bytes <= room) {
         room -= bytes;
@@ -42,7 +45,7 @@ std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepStat
       }
       if (!reservations_[i]) reservations_[i].emplace(handles_.Reserve(""));
     }
-    value = kernels::Compact(value, workspace);
+    if (!keeps_room) value = kernels::Compact(value, workspace);
     results[i].handle = reservations_[i]->handle();
   }
 

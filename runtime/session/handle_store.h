@@ -25,7 +25,7 @@ class HandleStore {
     ~Reservation();
 
     std::string handle() const { return store_->namer_.Format(name_); }
-    // Makes the handle, unless it has been released meanwhile. `tensor` is dense.
+    // Makes the handle, unless it has been released meanwhile. `tensor` is dense or appended.
     void Commit(Tensor tensor) &&;
 
    private:

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "runtime/plan/fusions/fuse_append.h"
 #include "runtime/plan/fusions/fuse_attention.h"
 #include "runtime/plan/fusions/fuse_epilogue.h"
 #include "runtime/plan/fusions/fuse_gelu.h"
@@ -11,10 +12,8 @@ namespace graphd::runtime {
 
 std::span<const Fusion> Fusions() {
   static const std::vector<Fusion> fusions = {
-      {"layer_norm", FuseLayerNorm},
-      {"gelu", FuseGelu},
-      {"attention", FuseAttention},
-      {"epilogue", FuseEpilogue},
+      {"append", FuseAppend},       {"layer_norm", FuseLayerNorm}, {"gelu", FuseGelu},
+      {"attention", FuseAttention}, {"epilogue", FuseEpilogue},
   };
   return fusions;
 }

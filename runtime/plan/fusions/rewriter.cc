@@ -15,8 +15,11 @@ void Rewriter::Apply(Draft& draft, const kernels::Workspace& workspace,
 }
 
 Rewriter::Rewriter(const Draft& draft, const kernels::Workspace& workspace)
-    : workspace_(workspace), uses_(draft.nodes.size()) {
-  for (const Node* root : draft.Roots()) ++uses_[root->id];
+    : workspace_(workspace), uses_(draft.nodes.size()), roots_(draft.nodes.size()) {
+  for (const Node* root : draft.Roots()) {
+    ++uses_[root->id];
+    roots_[root->id] = true;
+  }
   for (const auto& node : draft.nodes) {
     ForEachPredecessor(*node, [&](const Node& input) { ++uses_[input.id]; });
   }

@@ -23,6 +23,8 @@ class Rewriter {
   const Node* SoleProducer(Endpoint value, std::string_view op) const;
   // How many inputs, fetches and targets refer to the node.
   int uses(const Node& node) const { return uses_[node.id]; }
+  // Whether the node is fed, fetched or a target.
+  bool IsRoot(const Node& node) const { return roots_[node.id]; }
 
   // Turns the node being shown into another with the same outputs. `inputs` come from before it.
   void Replace(std::string_view op, Endpoints inputs, NamedAttrs attrs = {});
@@ -33,6 +35,7 @@ class Rewriter {
 
   const kernels::Workspace& workspace_;
   std::vector<int> uses_;
+  std::vector<bool> roots_;
   Node* current_ = nullptr;
 };
 
