@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from graphd._errors import invalid
 from graphd._node import Definition, Like, Node, new_name
 from graphd._output import Output, Outputs
@@ -21,6 +23,20 @@ def _parameter(graph: Graph, like: Output, open_dims: bool = False) -> Node:
     return Node(graph, new_name("parameter"), "Placeholder", like=Like(like, open_dims))
 
 
+def _is_one(values: Any) -> bool:
+    return not (values is None or isinstance(values, list | tuple | Outputs))
+
+
+def _as_list(values: Any) -> list[Any]:
+    return [values] if _is_one(values) else [] if values is None else list(values)
+
+
+def _typed_like(value: Any, tensor: Output) -> Any:
+    if type(value) not in (int, float):
+        return value
+    return tensor.graph._add("ConstLike", [tensor], {"value": np.array(value)})
+
+
 class _Trace:
     """What a Python function adds to a graph when it is called on tensors like `examples`."""
 
@@ -33,11 +49,8 @@ class _Trace:
         token = traced_nodes.set(self.nodes)
         try:
             returned = body(*map(Output, self.parameters))
-            self.returns_one = not (
-                returned is None or isinstance(returned, list | tuple | Outputs)
-            )
-            values = [returned] if self.returns_one else [] if returned is None else list(returned)
-            self.results = [graph._as_tensor(value) for value in values]
+            self.returns_one = _is_one(returned)
+            self.results = [graph._as_tensor(value) for value in _as_list(returned)]
         finally:
             traced_nodes.reset(token)
         self._find_outer_nodes()
@@ -103,13 +116,17 @@ def add_if(graph: Graph, condition: Any, yes: Callable[[], Any], no: Callable[[]
 def add_while(
     graph: Graph, condition: Callable[..., Any], body: Callable[..., Any], initial: Any
 ) -> Any:
-    is_one = not isinstance(initial, list | tuple | Outputs)
-    values = [graph._as_tensor(value) for value in ([initial] if is_one else initial)]
-    test, step = (_Trace(graph, function, values, loop=True) for function in (condition, body))
-    if len(step.results) != len(values):
-        counts = f"{len(values)} values, got {len(step.results)}"
-        raise invalid("BAD_ATTRIBUTE", f"the loop's body must return {counts}")
+    values = [graph._as_tensor(value) for value in _as_list(initial)]
+
+    def turn(*current: Output) -> list[Any]:
+        following = _as_list(body(*current))
+        if len(following) != len(current):
+            counts = f"{len(current)} values, got {len(following)}"
+            raise invalid("BAD_ATTRIBUTE", f"the loop's body must return {counts}")
+        return [_typed_like(*pair) for pair in zip(following, current, strict=True)]
+
+    test, step = (_Trace(graph, function, values, loop=True) for function in (condition, turn))
     captures = test.captures | step.captures
     attrs = {"cond": test.define(captures), "body": step.define(captures, return_captures=True)}
     loop = graph._add("While", [*values, *captures.values()], attrs, after=test.after + step.after)
-    return loop if is_one else Outputs(loop.node, len(values))
+    return loop if _is_one(initial) else Outputs(loop.node, len(values))

@@ -1,6 +1,7 @@
 """NumPy arrays to and from the protocol's types, shapes and tensors."""
 
 import functools
+import importlib
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -64,13 +65,12 @@ def numpy_type(code: int) -> np.dtype[Any]:
     name = _NAMES[code]
     if name == "resource":
         raise invalid("TYPE_MISMATCH", "a variable's resource has no NumPy type")
-    if name != "bfloat16":
-        return np.dtype(object) if name == "string" else np.dtype(name)
-    try:
-        import ml_dtypes
-    except ImportError:
-        raise invalid("TYPE_MISMATCH", "bfloat16 values need `pip install ml_dtypes`") from None
-    return np.dtype(ml_dtypes.bfloat16)
+    if name == "bfloat16":
+        try:
+            importlib.import_module("ml_dtypes")  # This teaches NumPy the name.
+        except ImportError:
+            raise invalid("TYPE_MISMATCH", "bfloat16 needs `pip install ml_dtypes`") from None
+    return np.dtype("object" if name == "string" else name)
 
 
 def encode_shape(shape: ShapeLike) -> pb.Shape:

@@ -44,7 +44,8 @@ class Variable(Operand):
         return self._type.shape
 
     def read(self, after: Iterable[Output] = ()) -> Output:
-        return self.graph._add("ReadVariableOp", [self.resource], after=after)
+        attrs = {"dtype": _tensors.type_name(self._type.code)}
+        return self.graph._add("ReadVariableOp", [self.resource], attrs, after=after)
 
     def assign(self, value: Any, after: Iterable[Output] = ()) -> Output:
         return self._update("AssignVariableOp", value, after)
