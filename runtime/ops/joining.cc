@@ -2,6 +2,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/movement/append.h"
+#include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
@@ -51,7 +52,11 @@ void RunConcat(KernelContext& context) {
   for (int i = 0; i < count; ++i) {
     if (context.input(i).dim(axis) == shape[axis]) return context.SetOutput(0, context.input(i));
   }
-  const Tensor& output = context.AllocateOutput(0);
+  const Tensor& first = context.input(0);
+  const Tensor output = kernels::LiesChannelsLast(first) && axis == 1
+                            ? kernels::AllocateChannelsLast(first.dtype(), shape, context.account())
+                            : context.AllocateOutput(0);
+  context.SetOutput(0, output);
   int64_t begin = 0;
   for (int i = 0; i < count; ++i) {
     const Tensor& part = context.input(i);

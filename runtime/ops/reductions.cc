@@ -1,6 +1,8 @@
 // Ops that combine the elements along axes.
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/reductions/reduce.h"
 
 namespace graphd::runtime {
@@ -46,20 +48,38 @@ void InferReduction(InferContext& context) {
   context.AddOutput(context.dtype(0), std::move(shape));
 }
 
+// Reduces an image as it lies, so that only the result is transposed.
+Tensor ReduceChannelsLast(Reduction reduction, const Tensor& image, AxisSet axes,
+                          const kernels::Workspace& workspace) {
+  const Tensor pixels = kernels::ChannelsLast(image);
+  AxisSet moved = axes >> 2 << 1;
+  moved.set(0, axes[0]).set(image.rank() - 1, axes[1]);
+  const Shape shape = ReducedShape(pixels.shape(), moved, true);
+  return kernels::Dense(
+      kernels::ChannelsFirst(kernels::Reduce(reduction, pixels, moved, shape, workspace)),
+      workspace);
+}
+
+void Reduce(Reduction reduction, KernelContext& context) {
+  const Tensor& input = context.input(0);
+  const AxisSet axes = ToAxisSet(context.input(1).ToInts(), input.rank());
+  const Shape& shape = context.output_shape(0);
+  const kernels::Workspace& workspace = context.workspace();
+  context.SetOutput(0, kernels::LiesChannelsLast(input)
+                           ? ReduceChannelsLast(reduction, input, axes, workspace).Reshaped(shape)
+                           : kernels::Reduce(reduction, kernels::Dense(input, workspace), axes,
+                                             shape, workspace));
+}
+
 // These widen by themselves, since the largest of no numbers depends on the narrow type.
 OpDef ReductionOp(std::string_view name, std::string_view doc, Reduction reduction,
                   TypeSet types = kNumbers) {
   return {.name = name,
           .doc = doc,
-          .inputs = {{"input", types}, {"reduction_indices", kIndexTypes}},
+          .inputs = {{"input", types, kStrided}, {"reduction_indices", kIndexTypes}},
           .attrs = {&kKeepDims},
           .infer = InferReduction,
-          .kernel = [reduction](KernelContext& context) {
-            const Tensor& input = context.input(0);
-            const AxisSet axes = ToAxisSet(context.input(1).ToInts(), input.rank());
-            context.SetOutput(0, kernels::Reduce(reduction, input, axes, context.output_shape(0),
-                                                 context.workspace()));
-          }};
+          .kernel = [reduction](KernelContext& context) { Reduce(reduction, context); }};
 }
 
 void InferCumsum(InferContext& context) {
