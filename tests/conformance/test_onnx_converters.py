@@ -2,12 +2,9 @@
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, numpy_helper
 
-from tests.support.onnx_models import (
-    check_model,
-    make_model,
-)
+from tests.support.onnx_models import case, check_node
 
 RANDOM = np.random.default_rng(7)
 INT_MAX, INT_MIN = np.iinfo(np.int64).max, np.iinfo(np.int64).min
@@ -23,11 +20,6 @@ def integers(low, high, *shape, dtype=np.int64):
 
 def bools(*shape):
     return integers(0, 2, *shape, dtype=bool)
-
-
-def case(op, *inputs, opset=18, outputs=1, **attributes):
-    """Arrays are data. Lists and numbers are parameters, which models usually hold as constants."""
-    return pytest.param(op, inputs, opset, outputs, attributes, id=f"{op}-{opset}")
 
 
 X = floats(2, 3, 4)
@@ -223,21 +215,4 @@ INDEXING = [
     ELEMENTWISE + NORMALIZATIONS + REDUCING + PRODUCTS + SHAPES + BLOCKS + INDEXING,
 )
 def test_converter(session, op, inputs, opset, outputs, attributes):
-    names = [f"in{i}" if value is not None else "" for i, value in enumerate(inputs)]
-    results = [f"out{i}" for i in range(outputs)]
-    node = helper.make_node(op, names, results, **attributes)
-    data, parameters = {}, {}
-    for name, value in zip(names, inputs, strict=True):
-        if isinstance(value, np.ndarray):
-            data[name] = value
-        elif value is not None:
-            parameters[name] = np.asarray(value, getattr(value, "dtype", np.int64))
-
-    check_model(session, make_model([node], data, results, parameters, opset=opset), data)
-    check_model(
-        session, make_model([node], data, results, parameters, opset=opset, symbolic=data), data
-    )
-    check_model(session, make_model([node], {}, results, data | parameters, opset=opset), {})
-    if parameters:
-        feeds = data | parameters
-        check_model(session, make_model([node], feeds, results, opset=opset, symbolic=data), feeds)
+    check_node(session, op, inputs, opset, outputs, attributes)

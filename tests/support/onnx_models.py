@@ -1,9 +1,11 @@
 """Builds small ONNX models, and runs models in graphd and in ONNX Runtime."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
+import pytest
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 IR_VERSION = 10
@@ -84,3 +86,37 @@ def run_in_graphd(session, source, feeds):
 def check_model(session, model, feeds):
     expected = run_in_onnx_runtime(model.SerializeToString(), feeds)
     assert_same_outputs(run_in_graphd(session, model, feeds), expected)
+
+
+def fixed(array):
+    """An array as a parameter of a `case`."""
+    return SimpleNamespace(
+        dtype=array.dtype, __array_interface__=array.__array_interface__, of=array
+    )
+
+
+def case(op, *inputs, opset=18, outputs=1, **attributes):
+    """Arrays are data. Lists and numbers are parameters, which models usually hold as constants."""
+    return pytest.param(op, inputs, opset, outputs, attributes, id=f"{op}-{opset}")
+
+
+def check_node(session, op, inputs, opset, outputs, attributes):
+    """A `case` with static shapes, symbolic ones, only constants, and no constants."""
+    names = [f"in{i}" if value is not None else "" for i, value in enumerate(inputs)]
+    results = [f"out{i}" for i in range(outputs)]
+    node = helper.make_node(op, names, results, **attributes)
+    data, parameters = {}, {}
+    for name, value in zip(names, inputs, strict=True):
+        if isinstance(value, np.ndarray):
+            data[name] = value
+        elif value is not None:
+            parameters[name] = np.asarray(value, getattr(value, "dtype", np.int64))
+
+    check_model(session, make_model([node], data, results, parameters, opset=opset), data)
+    check_model(
+        session, make_model([node], data, results, parameters, opset=opset, symbolic=data), data
+    )
+    check_model(session, make_model([node], {}, results, data | parameters, opset=opset), {})
+    if parameters:
+        feeds = data | parameters
+        check_model(session, make_model([node], feeds, results, opset=opset, symbolic=data), feeds)

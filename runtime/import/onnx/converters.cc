@@ -8,8 +8,9 @@ namespace {
 std::map<std::string_view, Converter> AllConverters() {
   std::map<std::string_view, Converter> converters;
   for (const auto family :
-       {ActivationConverters, ControlConverters, EinsumConverters, ElementwiseConverters,
-        GeneratorConverters, IndexingConverters, NormalizationConverters, ProductConverters,
+       {ActivationConverters, ChannelNormalizationConverters, ControlConverters,
+        ConvolutionConverters, EinsumConverters, ElementwiseConverters, GeneratorConverters,
+        IndexingConverters, NormalizationConverters, PoolingConverters, ProductConverters,
         ReductionConverters, ShapeConverters, SlicingConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }

@@ -26,12 +26,15 @@ const Converter* FindConverter(std::string_view op);
 
 // The families, each in its file under converters/.
 std::vector<Converter> ActivationConverters();
+std::vector<Converter> ChannelNormalizationConverters();
 std::vector<Converter> ControlConverters();
+std::vector<Converter> ConvolutionConverters();
 std::vector<Converter> EinsumConverters();
 std::vector<Converter> ElementwiseConverters();
 std::vector<Converter> GeneratorConverters();
 std::vector<Converter> IndexingConverters();
 std::vector<Converter> NormalizationConverters();
+std::vector<Converter> PoolingConverters();
 std::vector<Converter> ProductConverters();
 std::vector<Converter> ReductionConverters();
 std::vector<Converter> ShapeConverters();

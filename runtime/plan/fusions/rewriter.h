@@ -25,6 +25,7 @@ class Rewriter {
   int uses(const Node& node) const { return uses_[node.id]; }
   // Whether the node is fed, fetched or a target.
   bool IsRoot(const Node& node) const { return roots_[node.id]; }
+  const kernels::Workspace& workspace() const { return workspace_; }
 
   // Turns the node being shown into another with the same outputs. `inputs` come from before it.
   void Replace(std::string_view op, Endpoints inputs, NamedAttrs attrs = {});

@@ -1,0 +1,36 @@
+#include "runtime/import/onnx/images.h"
+
+#include "runtime/import/onnx/idioms.h"
+
+namespace graphd::runtime::onnx_import {
+
+std::vector<int64_t> IntList(OnnxNode& node, std::string_view name) {
+  const std::optional<Value> list = node.Constant(name);
+  return list ? *KnownInts(*list) : std::vector<int64_t>();
+}
+
+NamedAttrs WindowAttributes(OnnxNode& node) {
+  NamedAttrs attrs = {{"strides", IntList(node, "strides")},
+                      {"dilations", IntList(node, "dilations")}};
+  const std::vector<int64_t> pads = IntList(node, "pads");
+  const std::string_view rule =
+      node.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+  if (rule != "NOTSET") {
+    attrs.emplace_back("padding", std::string(rule == "SAME_UPPER" ? "SAME" : rule));
+    return attrs;
+  }
+  // ONNX lists all that go before, and then all that go after.
+  std::vector<int64_t> pairs;
+  for (size_t i = 0; i < pads.size(); ++i) pairs.push_back(pads[i / 2 + i % 2 * pads.size() / 2]);
+  attrs.emplace_back("padding", std::string("EXPLICIT"));
+  attrs.emplace_back("explicit_paddings", std::move(pairs));
+  return attrs;
+}
+
+Value AlongChannels(Value vector, Value image) {
+  std::vector<int64_t> shape(std::max(RankOf(image) - 1, 1), 1);
+  shape[0] = -1;
+  return vector.builder().Op("Reshape", {vector, vector.builder().Ints(shape)});
+}
+
+}  // namespace graphd::runtime::onnx_import

@@ -1,0 +1,190 @@
+#include "runtime/kernels/windows/convolution.h"
+
+#include <cstring>
+
+#include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/products/packed_weights.h"
+#include "runtime/kernels/rounding.h"
+#include "runtime/kernels/windows/window_loops.h"
+
+namespace graphd::kernels {
+namespace {
+
+// A block of patches stays in the second-level cache, unless that leaves too few rows to pay for
+// reading the filter.
+constexpr int64_t kPatchBytes = 256 << 10;
+constexpr int64_t kFewestRows = 64;
+constexpr int64_t kMostRows = 1024;
+
+int64_t ChannelsOf(const Tensor& image) { return image.shape().dims().back(); }
+int64_t PixelsOf(const Tensor& image) { return image.size() / ChannelsOf(image); }
+
+template <class T>
+int64_t RowsPerBlock(int64_t patch_size) {
+  return std::clamp<int64_t>(kPatchBytes / sizeof(T) / patch_size, kFewestRows, kMostRows);
+}
+
+// [groups, output channels / groups, taps..., input channels / groups].
+Tensor FilterByGroup(const Tensor& filter, int64_t groups) {
+  const Tensor moved = ChannelsLast(filter);
+  Dims dims = moved.shape().dims();
+  Dims strides = moved.strides();
+  dims[0] /= groups;
+  strides.insert(strides.begin(), dims[0] * strides[0]);
+  dims.insert(dims.begin(), groups);
+  return moved.View(Shape(std::move(dims)), std::move(strides));
+}
+
+template <class T>
+class Convolution {
+ public:
+  Convolution(const Tensor& input, const Window& window, const ConvolutionSteps& steps,
+              Tensor& output, const Workspace& workspace)
+      : window_(window),
+        workspace_(workspace),
+        input_{input.data<T>(), ChannelsOf(input)},
+        output_{output.mutable_data<T>(), ChannelsOf(output)},
+        pixels_(PixelsOf(output)),
+        finish_{DataOf(steps.scale), DataOf(steps.shift), DataOf(steps.residual),
+                static_cast<T>(steps.low), static_cast<T>(steps.high)} {}
+
+  void Run(const Tensor& filter) const {
+    if (filter.size() == 0) return RunWithoutTerms();
+    const int64_t groups = input_.row_stride / filter.dim(1);
+    if (groups == input_.row_stride && groups == output_.row_stride && groups > 1) {
+      return RunDepthwise(DerivedForm(ChannelsLast(FilterByGroup(filter, 1)), workspace_));
+    }
+    RunAsProducts({ChannelsLast(FilterByGroup(filter, groups)), window_.taps() * filter.dim(1),
+                   filter.dim(0) / groups, workspace_});
+  }
+
+ private:
+  static const T* DataOf(const Tensor* tensor) { return tensor ? tensor->data<T>() : nullptr; }
+
+  void RunWithoutTerms() const {
+    std::fill_n(output_.data, pixels_ * output_.row_stride, T{});
+    loops_.finish(finish_, output_, {0, 0, pixels_, output_.row_stride});
+  }
+
+  void RunDepthwise(const DerivedForm& filter) const {
+    const int64_t channels = output_.row_stride;
+    const double nanoseconds = 0.02 * (window_.taps() + 4.0) * (channels + 16.0);
+    workspace_.ForEachRange(pixels_, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+      window_.ForEachRun(begin, end, [&](const WindowRun& run) {
+        loops_.depthwise({window_, run, channels, input_, &output_(run.output, 0)}, filter.as<T>());
+        loops_.finish(finish_, output_, {run.output, 0, run.count, channels});
+      });
+    });
+  }
+
+  // Threads share out the larger operand, so that only the smaller is read by all.
+  void RunAsProducts(const PackedMatrices<T>& filter) const {
+    const int64_t groups = output_.row_stride / filter.columns();
+    const int64_t threads = groups > 1 ? 1 : workspace_.threads();
+    const bool by_columns = filter.columns() > pixels_;
+    const int64_t column_step =
+        RoundUp(DivideUp(filter.columns(), by_columns ? threads : 1), Gemm<T>::PanelWidth());
+    const int64_t across = DivideUp(filter.columns(), column_step);
+    const int64_t most_rows = window_.IsPointwise() ? kMostRows : RowsPerBlock<T>(filter.depth());
+    const int64_t row_step =
+        DivideUp(pixels_, RoundUp(DivideUp(pixels_, most_rows), DivideUp(threads, across)));
+    const int64_t down = DivideUp(pixels_, row_step);
+    const auto run_tasks = [&](int64_t begin, int64_t end) {
+      const Buffer patches =
+          workspace_.Scratch(window_.IsPointwise() ? 0 : row_step * filter.depth() * sizeof(T));
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t row = task / groups % down * row_step;
+        const int64_t column = task / groups / down * column_step;
+        MultiplyBlock(filter, task % groups,
+                      {row, column, std::min(row_step, pixels_ - row),
+                       std::min(column_step, filter.columns() - column)},
+                      patches.as<T>());
+      }
+    };
+    workspace_.ForEachRange(across * down * groups, row_step * filter.RowNanoseconds() / across, 1,
+                            run_tasks);
+  }
+
+  void MultiplyBlock(const PackedMatrices<T>& filter, int64_t group, const Region& block,
+                     T* scratch) const {
+    const int64_t first_channel = group * filter.columns();
+    const auto finish = [&](const Region& done) {
+      loops_.finish(finish_, output_,
+                    {block.row + done.row, first_channel + done.column, done.rows, done.columns});
+    };
+    filter.Multiply(Patches(group, filter.depth(), block, scratch), group,
+                    output_.From(block.row, first_channel),
+                    {0, block.column, block.rows, block.columns}, workspace_, finish);
+  }
+
+  Matrix<const T> Patches(int64_t group, int64_t size, const Region& block, T* scratch) const {
+    const int64_t channels = size / window_.taps();
+    const Matrix<const T> image = input_.From(0, group * channels);
+    if (window_.IsPointwise()) return image.From(block.row, 0);
+    window_.ForEachRun(block.row, block.row + block.rows, [&](const WindowRun& run) {
+      loops_.gather_patches(
+          {window_, run, channels, image, scratch + (run.output - block.row) * size});
+    });
+    return {scratch, size};
+  }
+
+  const WindowLoops<T>& loops_ = BestWindowLoops<T>();
+  const Window& window_;
+  const Workspace& workspace_;
+  const Matrix<const T> input_;
+  const Matrix<T> output_;
+  const int64_t pixels_;
+  const Finish<T> finish_;
+};
+
+// Each input pixel, times the filter, is a patch to add to the output. Threads share the products;
+// the patches overlap, and are added by one.
+template <class T>
+void SpreadPatches(const Tensor& input, const Tensor& filter, const Window& window, Tensor& output,
+                   const Workspace& workspace) {
+  const int64_t channels = filter.dim(1);
+  const int64_t groups = ChannelsOf(output) / channels;
+  const int64_t size = window.taps() * channels;
+  const PackedMatrices<T> matrices(FilterByGroup(filter, groups), filter.dim(0) / groups, size,
+                                   workspace);
+  const Matrix<const T> from{input.data<T>(), ChannelsOf(input)};
+  const Matrix<T> to{output.mutable_data<T>(), ChannelsOf(output)};
+  const int64_t pixels = PixelsOf(input);
+  const int64_t step = std::min(pixels, RowsPerBlock<T>(size) * workspace.threads());
+  Tensor scratch = Tensor::Allocate(input.dtype(), {step, size}, workspace.account());
+  const Matrix<T> patches{scratch.mutable_data<T>(), size};
+  for (int64_t first = 0; first < pixels; first += step) {
+    const int64_t rows = std::min(step, pixels - first);
+    for (int64_t group = 0; group < groups; ++group) {
+      workspace.CheckCancelled();
+      workspace.ForEachRange(rows, matrices.RowNanoseconds(), 24, [&](int64_t begin, int64_t end) {
+        matrices.Multiply(from.From(first, group * matrices.depth()), group, patches,
+                          {begin, 0, end - begin, size}, workspace);
+      });
+      window.ForEachRun(first, first + rows, [&](const WindowRun& run) {
+        BestWindowLoops<T>().scatter_patches(window, run, channels, &patches(run.output - first, 0),
+                                             to.From(0, group * channels));
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void Convolve(const Tensor& input, const Tensor& filter, const Window& window,
+              const ConvolutionSteps& steps, Tensor& output, const Workspace& workspace) {
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    Convolution<T>(input, window, steps, output, workspace).Run(filter);
+  });
+}
+
+void ConvolveTransposed(const Tensor& input, const Tensor& filter, const Window& window,
+                        Tensor& output, const Workspace& workspace) {
+  std::memset(output.mutable_data(), 0, output.bytes());
+  if (input.size() == 0) return;
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    SpreadPatches<T>(input, filter, window, output, workspace);
+  });
+}
+
+}  // namespace graphd::kernels

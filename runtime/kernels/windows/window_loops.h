@@ -1,0 +1,50 @@
+#pragma once
+
+#include <limits>
+
+#include "runtime/kernels/products/gemm.h"
+#include "runtime/kernels/windows/window.h"
+
+// The innermost loops over windows, for float and double. An image here is a matrix with a row for
+// each pixel, and vectors run along its channels.
+namespace graphd::kernels {
+
+// y = clamp(y scale + shift + residual), for a result while it is in the cache.
+template <class T>
+struct Finish {
+  const T* scale = nullptr;  // By channel; null together with `shift`.
+  const T* shift = nullptr;
+  const T* residual = nullptr;  // Laid out as y.
+  T low = -std::numeric_limits<T>::infinity();
+  T high = std::numeric_limits<T>::infinity();
+};
+
+// One run of windows, each of which makes a row of `to` from rows of `from`.
+template <class T>
+struct Slide {
+  const Window& window;
+  const WindowRun& run;
+  int64_t channels;
+  Matrix<const T> from;
+  T* to;  // The run's first row. The others follow without gaps.
+};
+
+template <class T>
+struct WindowLoops {
+  // A patch is a row of taps x channels, with zeros for the padding.
+  void (*gather_patches)(const Slide<T>&);
+  // The reverse: adds a run's patches to the image.
+  void (*scatter_patches)(const Window&, const WindowRun&, int64_t channels, const T* patches,
+                          Matrix<T> image);
+  // The filter is taps x channels.
+  void (*depthwise)(const Slide<T>&, const T* filter);
+  void (*maximum)(const Slide<T>&);
+  void (*sum)(const Slide<T>&, T divisor);
+  void (*finish)(const Finish<T>&, Matrix<T> y, const Region&);
+};
+
+// Those of the best target that the processor has.
+template <class T>
+const WindowLoops<T>& BestWindowLoops();
+
+}  // namespace graphd::kernels

@@ -1,0 +1,125 @@
+#include "runtime/plan/fusions/fuse_convolution.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
+#include "runtime/plan/fusions/patterns.h"
+
+namespace graphd::runtime {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// A convolution and the steps that it has absorbed so far. It absorbs one more at each node.
+struct Chain {
+  const Node* node;
+  Endpoints inputs;
+  Tensor scale;
+  Tensor shift;
+  double low = -kInfinity;
+  double high = kInfinity;
+
+  bool clamps() const { return low != -kInfinity || high != kInfinity; }
+  bool is_affine() const { return inputs.size() == 2 && !clamps(); }
+};
+
+Tensor Repeated(double number, DType dtype, int64_t count, const kernels::Workspace& workspace) {
+  const Tensor scalar = kernels::CastTo(dtype, Tensor::Scalar(number), workspace);
+  return kernels::Clone(kernels::BroadcastView(scalar, {count}), workspace);
+}
+
+std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value) {
+  if (const Node* fused = rewriter.SoleProducer(value, "_FusedConvolution")) {
+    return Chain{fused,
+                 fused->inputs,
+                 std::get<Tensor>(fused->AttrNamed("scale")),
+                 std::get<Tensor>(fused->AttrNamed("shift")),
+                 std::get<double>(fused->AttrNamed("low")),
+                 std::get<double>(fused->AttrNamed("high"))};
+  }
+  const Node* plain = rewriter.SoleProducer(value, "Convolution");
+  const TensorType& type = value.type();
+  if (plain == nullptr || !type.shape.has_rank() || type.shape[1] <= 0) return std::nullopt;
+  return Chain{plain, plain->inputs, Repeated(1, type.dtype, type.shape[1], rewriter.workspace()),
+               Repeated(0, type.dtype, type.shape[1], rewriter.workspace())};
+}
+
+// The elements of a finite constant that varies only along the channels of `image`.
+std::optional<Tensor> ByChannel(Endpoint operand, const Shape& image,
+                                const kernels::Workspace& workspace) {
+  const Tensor* value = operand.constant();
+  if (value == nullptr || value->rank() > image.rank()) return std::nullopt;
+  const int axis = 1 - (image.rank() - value->rank());
+  const bool has_channels = axis >= 0 && value->dim(axis) == image[1] && value->size() == image[1];
+  if (value->size() != 1 && !has_channels) return std::nullopt;
+  const Tensor row = kernels::Dense(*value, workspace).Reshaped({value->size()});
+  const Tensor wide = kernels::CastTo(DType::kFloat64, row, workspace);
+  const auto is_finite = [](double x) { return std::isfinite(x); };
+  return std::ranges::all_of(wide.values<double>(), is_finite) ? std::optional(row) : std::nullopt;
+}
+
+Tensor Combined(kernels::BinaryFn fn, const Tensor& row, const Tensor& operand,
+                const kernels::Workspace& workspace) {
+  Tensor result = Tensor::Allocate(row.dtype(), row.shape(), workspace.account());
+  kernels::Map(FindLoop(fn, row.dtype()), {&row, &operand}, result, workspace);
+  return result;
+}
+
+std::optional<Chain> WithOperand(const Rewriter& rewriter, kernels::BinaryFn fn, Endpoint value,
+                                 Endpoint operand) {
+  std::optional<Chain> chain = ChainBehind(rewriter, value);
+  if (!chain || !chain->is_affine()) return std::nullopt;
+  const kernels::Workspace& workspace = rewriter.workspace();
+  const bool adds = fn == kernels::BinaryFn::kAdd;
+  if (const auto row = ByChannel(operand, value.type().shape, workspace)) {
+    if (!adds) chain->scale = Combined(fn, chain->scale, *row, workspace);
+    chain->shift = Combined(fn, chain->shift, *row, workspace);
+    return chain;
+  }
+  if (!adds) return std::nullopt;
+  chain->inputs.push_back(operand);
+  return chain;
+}
+
+std::optional<Chain> WithBounds(const Rewriter& rewriter, Endpoint value, double low, double high) {
+  std::optional<Chain> chain = ChainBehind(rewriter, value);
+  if (!chain || std::isnan(low) || std::isnan(high)) return std::nullopt;
+  chain->low = std::clamp(chain->low, low, high);
+  chain->high = std::clamp(chain->high, low, high);
+  return chain;
+}
+
+std::optional<Chain> ChainEndingAt(const Rewriter& rewriter, const Node& last) {
+  if (last.Is("AddV2") || last.Is("Mul")) {
+    const auto fn = last.Is("Mul") ? kernels::BinaryFn::kMul : kernels::BinaryFn::kAdd;
+    return InEitherOrder(&last,
+                         [&](Endpoint a, Endpoint b) { return WithOperand(rewriter, fn, a, b); });
+  }
+  if (last.Is("Relu")) return WithBounds(rewriter, last.inputs[0], 0, kInfinity);
+  if (last.Is("Relu6")) return WithBounds(rewriter, last.inputs[0], 0, 6);
+  if (!last.Is("Maximum") && !last.Is("Minimum")) return std::nullopt;
+  const std::optional<WithScalar> bound = SplitScalar(&last);
+  if (!bound) return std::nullopt;
+  return last.Is("Maximum") ? WithBounds(rewriter, bound->operand, bound->scalar, kInfinity)
+                            : WithBounds(rewriter, bound->operand, -kInfinity, bound->scalar);
+}
+
+}  // namespace
+
+void FuseConvolution(Rewriter& rewriter, const Node& last) {
+  const std::optional<Chain> chain = ChainEndingAt(rewriter, last);
+  if (!chain) return;
+  NamedAttrs attrs = {
+      {"scale", chain->scale}, {"shift", chain->shift}, {"low", chain->low}, {"high", chain->high}};
+  for (const AttrSpec* spec : FindOp("Convolution").attrs) {
+    attrs.emplace_back(spec->name, chain->node->AttrNamed(spec->name));
+  }
+  rewriter.Replace("_FusedConvolution", chain->inputs, std::move(attrs));
+}
+
+}  // namespace graphd::runtime
