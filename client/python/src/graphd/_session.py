@@ -62,6 +62,7 @@ class Session(Graph):
         target: str | None = None,
         *,
         name: str = "",
+        model: str = "",
         lease: float | None = None,
         disabled_passes: Iterable[str] = (),
     ) -> None:
@@ -72,11 +73,17 @@ class Session(Graph):
         With a `name`, it attaches to the session of that name, or opens one that lasts until
         `close_for_all`. `lease` is how many seconds the daemon keeps the session after this process
         has gone silent: by default 10 minutes, and a day for an interactive Python.
+
+        `model` names one that the daemon loaded (--model NAME=PATH). The graph starts with it, and
+        shares its weights with all other such sessions.
         """
         if lease is None:
             lease = 0 if name or _is_interactive() else _PROGRAM_LEASE
         request = pb.CreateSessionRequest(
-            name=name, lease_ms=math.ceil(lease * 1000), disabled_passes=disabled_passes
+            name=name,
+            model=model,
+            lease_ms=math.ceil(lease * 1000),
+            disabled_passes=disabled_passes,
         )
         self._open(target, request)
 
@@ -97,6 +104,13 @@ class Session(Graph):
     @property
     def target(self) -> str:
         return self._link.connection.target
+
+    @property
+    def model(self) -> Model:
+        """The daemon's model that this session was made from."""
+        if not self._link.info.HasField("model"):
+            raise invalid("BAD_REQUEST", "the session was not made from a model")
+        return Model(self, self._link.info.model)
 
     def run(
         self,
