@@ -56,6 +56,26 @@ def test_strings(s, repeats):
     assert s.run(s.constant(strings[1])) == s.upload(strings[1]).numpy() == strings[1]
 
 
+def test_a_repeated_run_follows_its_values(s):
+    x = s.placeholder("int32")
+    y = -x
+    square = np.int32([[1, 2], [3, 4]])
+    large = np.ones(2 << 20, np.int32)
+    values = [np.int32(1), 2, square, square.T, square.ravel(), square.astype(">i4"), large]
+    for value in values + [square[:0], large[:9], large[:9].reshape(3, 3)]:
+        for fed in value, value, value + value:
+            result = s.run(y, {x: fed})
+            assert np.shape(result) == np.shape(fed)
+            assert_array_equal(result, -fed)
+    with pytest.raises(graphd.Error, match="float32"):
+        s.run(y, {x: np.ones((3, 3), np.float32)})
+    fetches = [x, y]
+    assert s.run(fetches, {x: 1}) == [1, -1]
+    fetches.reverse()
+    assert s.run(fetches, {x: 1}) == [-1, 1]
+    assert [s.run({key: y}, {x: 1}) for key in "ab"] == [{"a": -1}, {"b": -1}]
+
+
 def test_many_feeds_and_fetches_that_are_large_only_together(s):
     feeds = {s.placeholder("int8"): np.full(1 << 20, i, np.int8) for i in range(6)}
     assert_array_equal(s.run(list(feeds), feeds), list(feeds.values()))

@@ -7,6 +7,7 @@ with graphd.Session("127.0.0.1:7470") as s:
 """
 
 from graphd._errors import Error
+from graphd._fetches import Keep, keep
 from graphd._functions import Function
 from graphd._graph import Graph
 from graphd._handle import Handle
@@ -15,7 +16,6 @@ from graphd._output import Output, Outputs
 from graphd._partial_run import PartialRun
 from graphd._pipeline import Future, Pipeline
 from graphd._session import Session, Stats
-from graphd._step import Keep, keep
 from graphd._variable import Variable
 
 __all__ = [

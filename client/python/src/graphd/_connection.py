@@ -50,14 +50,16 @@ class Connection:
     def call(
         self, method: str, request: Message, reply: type[Reply], timeout: float | None = None
     ) -> Reply:
-        data = request.SerializeToString()
-        self.bytes_sent += len(data)
+        return reply.FromString(self.exchange(method, request.SerializeToString(), timeout))
+
+    def exchange(self, method: str, request: bytes, timeout: float | None) -> bytes:
+        self.bytes_sent += len(request)
         try:
-            data = self._method(method)(data, timeout)
+            reply: bytes = self._method(method)(request, timeout)
         except (grpc.RpcError, ValueError) as error:
             raise self._translate(error) from None
-        self.bytes_received += len(data)
-        return reply.FromString(data)
+        self.bytes_received += len(reply)
+        return reply
 
     def stream(
         self, method: str, requests: bytes | Iterator[bytes], timeout: float | None = None

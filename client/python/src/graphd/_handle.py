@@ -24,13 +24,15 @@ class Handle:
 
     __slots__ = ("session", "name", "_owned", "_description", "_maker", "__weakref__")
 
-    def __init__(self, session: Session, borrowed_name: str | None = None) -> None:
+    def __init__(self, session: Session, name: str | None = None, owned: bool = True) -> None:
         self.session = session
-        self.name = session._link.new_handle_name() if borrowed_name is None else borrowed_name
+        self.name = session._link.new_handle_name() if name is None else name
         self._description: pb.Handle | None = None
         # The pipelined run that makes the tensor, if one does.
         self._maker: Outcome | None = None
-        self._owned = borrowed_name is None
+        self._owned = owned
+        if owned:
+            session._link.own(self.name)
 
     def __del__(self) -> None:
         if getattr(self, "_owned", False):  # Ctrl-C may have cut __init__ short.

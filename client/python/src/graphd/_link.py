@@ -44,7 +44,7 @@ class Link:
         self._run_numbers = itertools.count(1)
         self._request_numbers = itertools.count(1)
         self._owned_handles: set[str] = set()
-        self._releases: deque[str] = deque()
+        self.releases: deque[str] = deque()
         self._abandoned_runs: deque[str] = deque()
         self._notes: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._abandoned = False
@@ -54,15 +54,16 @@ class Link:
         threading.Thread(target=self._take_care, name="graphd-caretaker", daemon=True).start()
 
     def new_handle_name(self) -> str:
-        name = f"{self._prefix}-{next(self._handle_numbers)}"
-        self._owned_handles.add(name)
-        return name
+        return f"{self._prefix}-{next(self._handle_numbers)}"
 
     def new_partial_run_name(self) -> str:
         return f"{self._prefix}-{next(self._run_numbers)}"
 
     def new_request_name(self) -> str:
         return f"{self._prefix}-{next(self._request_numbers)}"
+
+    def own(self, handle: str) -> None:
+        self._owned_handles.add(handle)
 
     def disown(self, handle: str) -> None:
         self._owned_handles.discard(handle)
@@ -74,7 +75,7 @@ class Link:
             self.queue_releases([handle])
 
     def queue_releases(self, handles: list[str]) -> None:
-        self._releases.extend(handles)
+        self.releases.extend(handles)
         if self._notes.empty():
             self._notes.put(None)
 
@@ -82,8 +83,8 @@ class Link:
         """For a call to carry. If that fails, they must be queued again."""
         taken = []
         try:
-            while self._releases:
-                taken.append(self._releases.popleft())
+            while self.releases:
+                taken.append(self.releases.popleft())
         except IndexError:
             pass  # Another thread took the last.
         return taken
@@ -135,7 +136,7 @@ class Link:
             request = pb.CloseSessionRequest(session_id=self.id)
             self.connection.call("CloseSession", request, pb.CloseSessionResponse, _CHORE_TIMEOUT)
         else:
-            self._releases.extend(self._owned_handles.copy())
+            self.releases.extend(self._owned_handles.copy())
             self.flush_releases()
 
     def _take_care(self) -> None:

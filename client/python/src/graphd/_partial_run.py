@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphd._errors import Error
-from graphd._step import Feeds, Step, as_tensors, is_target
+from graphd._fetches import as_tensors, is_target
+from graphd._recipe import Feeds, Recipe
+from graphd._step import Step
 from graphd.v1 import master_pb2 as pb
 
 if TYPE_CHECKING:
@@ -41,10 +44,8 @@ class PartialRun:
         timeout: float | None = None,
     ) -> Any:
         """As `Session.run`, with some of the tensors that the run was set up with, each once."""
-        request = self._request()
-        request.step.SetInParent()
-        step = Step(self._session, request.step, fetches, feeds, targets, timeout)
-        return step.call("PartialRun", request, pb.PartialRunResponse)
+        recipe = Recipe(self._session, fetches, feeds, targets)
+        return Step(self._session, recipe, feeds, timeout).run(self._exchange)
 
     def abort(self) -> None:
         self._is_open = False
@@ -64,6 +65,15 @@ class PartialRun:
 
     def __repr__(self) -> str:
         return f"<graphd.PartialRun {self._name}>"
+
+    def _exchange(self, serialised_run: bytes, timeout: float | None) -> Sequence[pb.Result]:
+        run, request = pb.RunRequest.FromString(serialised_run), self._request()
+        request.step.CopyFrom(
+            pb.PartialRunRequest.Step(feeds=run.feeds, fetches=run.fetches, targets=run.targets)
+        )
+        request.release.extend(run.release)
+        connection = self._session._link.connection
+        return connection.call("PartialRun", request, pb.PartialRunResponse, timeout).results
 
     def _request(self, setup: pb.PartialRunRequest.Setup | None = None) -> pb.PartialRunRequest:
         return pb.PartialRunRequest(

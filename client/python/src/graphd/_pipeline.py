@@ -15,7 +15,8 @@ from grpc import StatusCode
 
 from graphd._connection import Connection
 from graphd._errors import Error
-from graphd._step import Feeds, Step
+from graphd._recipe import Feeds
+from graphd._step import Step
 from graphd.v1 import master_pb2 as pb
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Future:
         self._outcome = outcome
         self._step: Step | None = step
         self._lock = threading.Lock()
-        self._result = step.arrange(step.kept_handles())
+        self._result = step.recipe.arrange(step.made)
 
     @property
     def handles(self) -> Any:
@@ -167,7 +168,7 @@ class _Stream:
             step.give_up()
         else:
             outcome.response = reply
-            step.take_descriptions(reply.results)
+            step.take_handles(reply.results)
         step.fed = []
         outcome.done.set()
         self._changed.notify_all()
@@ -206,11 +207,10 @@ class Pipeline:
         timeout: float | None = None,
     ) -> Future:
         """As `Session.run`, but does not wait. `timeout` counts from when the run's turn comes."""
-        link = self._session._link
+        session = self._session
         request = pb.StreamRequest()
         call = request.calls.add(timeout_ms=0 if timeout is None else math.ceil(timeout * 1e3) or 1)
-        call.run.session_id = link.id
-        step = Step(self._session, call.run, fetches, feeds, targets, None)
+        step = Step(session, session._recipes.find(session, fetches, feeds, targets), feeds, None)
         with self._lock:
             if self._stream.ended:
                 self._stream = self._open()
@@ -218,10 +218,10 @@ class Pipeline:
         for handle in step.fed:
             if handle._maker and handle._maker.stream is not outcome.stream:
                 handle._await_maker()
-        for handle in step.made:
+        for handle in filter(None, step.made):
             handle._maker = outcome
         future = Future(step, outcome)
-        call.run.release.extend(step.take_releases())
+        call.run.MergeFromString(step.serialise())
         outcome.stream.send(request, step, outcome)
         return future
 
@@ -236,7 +236,7 @@ class Pipeline:
         """As `Session.run`, but if all fetches are kept it returns their handles at once."""
         future = self.submit(fetches, feeds, targets=targets, timeout=timeout)
         assert future._step
-        return future.handles if all(future._step.kept_handles()) else future.result()
+        return future.handles if all(future._step.recipe.kept) else future.result()
 
     def wait(self) -> None:
         """Waits for all runs, and raises the first failure that nobody has been told of."""

@@ -25,7 +25,8 @@ from graphd._outbox import Outbox
 from graphd._output import Output, Outputs
 from graphd._partial_run import PartialRun
 from graphd._pipeline import Pipeline
-from graphd._step import Feeds, Step
+from graphd._recipe import Feeds, Recipes
+from graphd._step import Step
 from graphd._tensors import Shape, ShapeLike, TensorType
 from graphd._variable import Variable
 from graphd.v1 import master_pb2 as pb
@@ -127,9 +128,7 @@ class Session(Graph):
         or to Python numbers and lists. `targets` run for their effects. Ctrl-C cancels the run, as
         does the end of `timeout` seconds.
         """
-        request = pb.RunRequest(session_id=self._link.id)
-        step = Step(self, request, fetches, feeds, targets, timeout)
-        return step.call("Run", request, pb.RunResponse)
+        return Step(self, self._recipes.find(self, fetches, feeds, targets), feeds, timeout).run()
 
     def partial_run(self, fetches: Any, feeds: Any = (), *, targets: Any = ()) -> PartialRun:
         """Sets up a run that will feed and fetch these tensors in steps."""
@@ -153,7 +152,7 @@ class Session(Graph):
 
     def handle(self, name: str) -> Handle:
         """A handle from its string. It is borrowed: dropping it releases nothing."""
-        return Handle(self, str(name))
+        return Handle(self, str(name), owned=False)
 
     def adopt(self, handle: Handle | str) -> Handle:
         """An independent handle for the same tensor, without a copy.
@@ -250,6 +249,7 @@ class Session(Graph):
         self._link = Link(target, request)
         weakref.finalize(self, self._link.abandon).atexit = False
         self._outbox = Outbox()
+        self._recipes = Recipes()
         self._imports: dict[tuple[Path, str], _model_files.Import] = {}
         self._import_lock = threading.Lock()
 

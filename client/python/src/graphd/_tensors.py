@@ -86,6 +86,8 @@ def has_own_type(value: object) -> bool:
 
 def as_array(value: Any, code: int | None = None) -> Array:
     """Converts to the type `code`. By default, Python's numbers become float32 and int32."""
+    if code is None and type(value) is int and -(2**31) <= value < 2**31:
+        return np.array(value, np.int32)
     if isinstance(value, str | bytes) or code == STRING:
         return np.asarray(value, object)
     try:
@@ -116,6 +118,9 @@ def _convert(array: Array, dtype: np.dtype[Any]) -> Array:
     if array.dtype.kind not in "OSUTc":
         if dtype.kind not in "biu":
             return array.astype(dtype)
+        if array.dtype.kind == "i" and not array.ndim:  # The common case, more quickly.
+            if (converted := array.astype(dtype)).item() == array.item():
+                return converted
         with np.errstate(invalid="ignore"):
             converted = array.astype(dtype)
         if np.array_equal(converted, array):
@@ -159,10 +164,10 @@ def encode(array: Array, tensor: pb.Tensor) -> None:
 
 def decode(tensor: pb.Tensor) -> Any:
     """An array that is the caller's to change, or for a scalar a NumPy scalar."""
-    if tensor.dtype == STRING:
-        return as_result(string_array(tensor.strings, tensor.shape))
-    flat = np.frombuffer(tensor.data, numpy_type(tensor.dtype))
-    shape = tensor.shape
+    code, shape = tensor.dtype, tensor.shape
+    if code == STRING:
+        return as_result(string_array(tensor.strings, shape))
+    flat = np.frombuffer(tensor.data, numpy_type(code))
     return flat.reshape(shape[:]).copy() if shape else flat[0]
 
 
