@@ -12,6 +12,7 @@ namespace {
 constexpr TypeSet kCastable = kNumbers | kBools;
 
 const Attr<DType> kDstT{"DstT"};
+const Attr<DType> kType{"type"};
 const Attr<bool> kTruncate{"Truncate", false};
 
 void InferCast(InferContext& context) {
@@ -21,6 +22,19 @@ void InferCast(InferContext& context) {
 
 void Cast(KernelContext& context) {
   context.SetOutput(0, kernels::CastTo(context.attr(kDstT), context.input(0), context.workspace()));
+}
+
+void InferBitcast(InferContext& context) {
+  const DType dtype = TypeAttr(context, kType, kCastable);
+  Require(SizeOf(dtype) == SizeOf(context.dtype(0)), kUnsupported,
+          "the types must be of one size, got {} and {}", context.dtype(0), dtype);
+  context.AddOutput(dtype, context.shape(0));
+}
+
+void Bitcast(KernelContext& context) {
+  const Tensor& x = context.input(0);
+  const std::span<const std::byte> bytes(x.data(), x.bytes());
+  context.SetOutput(0, Tensor::FromBytes(context.attr(kType), x.shape(), bytes, context.account()));
 }
 
 // On the platforms that graphd runs on, a long double holds every value of every number type.
@@ -60,6 +74,12 @@ const RegisterOps kOps{
      .attrs = {&kDstT, &kTruncate},
      .infer = InferCast,
      .kernel = Cast},
+    {.name = "Bitcast",
+     .doc = "The same bits as another type of the same size.",
+     .inputs = {{"input", kCastable}},
+     .attrs = {&kType},
+     .infer = InferBitcast,
+     .kernel = Bitcast},
     {.name = "ConstLike",
      .doc = "The constant `value` in the type of `like`; an integer type must hold it exactly.",
      .inputs = {{"like", kValues, kShapeOnly}},

@@ -88,11 +88,20 @@ void InferCumsum(InferContext& context) {
   LikeFirstInput(context);
 }
 
-void Cumsum(KernelContext& context) {
-  const Tensor& x = context.input(0);
-  kernels::Cumsum(x, NormalizeAxis(context.input(1).ToInts().front(), x.rank()),
-                  {.exclusive = context.attr(kExclusive), .reverse = context.attr(kReverse)},
-                  context.AllocateOutput(0), context.workspace());
+OpDef RunningOp(std::string_view name, std::string_view doc, TypeSet types,
+                decltype(&kernels::Cumsum) run) {
+  return {.name = name,
+          .doc = doc,
+          .inputs = {{"x", types, kT}, {"axis", kIndexTypes}},
+          .attrs = {&kExclusive, &kReverse},
+          .traits = kWidens,
+          .infer = InferCumsum,
+          .kernel = [run](KernelContext& context) {
+            const Tensor& x = context.input(0);
+            run(x, NormalizeAxis(context.input(1).ToInts().front(), x.rank()),
+                {.exclusive = context.attr(kExclusive), .reverse = context.attr(kReverse)},
+                context.AllocateOutput(0), context.workspace());
+          }};
 }
 
 const RegisterOps kOps{
@@ -104,13 +113,10 @@ const RegisterOps kOps{
     ReductionOp("Min", "The smallest element along some axes, or NaN if one is.", Reduction::kMin),
     ReductionOp("All", "Whether all elements along some axes are true.", Reduction::kAll, kBools),
     ReductionOp("Any", "Whether any element along some axes is true.", Reduction::kAny, kBools),
-    {.name = "Cumsum",
-     .doc = "The running sums along an axis.",
-     .inputs = {{"x", kNumbers, kT}, {"axis", kIndexTypes}},
-     .attrs = {&kExclusive, &kReverse},
-     .traits = kWidens,
-     .infer = InferCumsum,
-     .kernel = Cumsum},
+    RunningOp("Cumsum", "The running sums along an axis.", kNumbers, kernels::Cumsum),
+    RunningOp("Cumprod", "The running products along an axis.", kNumbers, kernels::Cumprod),
+    RunningOp("CumulativeLogsumexp", "The logarithms of the running sums of exp(x) along an axis.",
+              kFloats, kernels::CumulativeLogSumExp),
 };
 
 }  // namespace

@@ -29,6 +29,55 @@ void RunTensorScatter(KernelContext& context) {
   context.SetOutput(0, std::move(target));
 }
 
+template <kernels::BinaryFn kFn>
+void CombineRows(const Tensor& updates, const kernels::RowNumbers& rows, Tensor& target,
+                 const kernels::Workspace& workspace) {
+  kernels::ScatterCombineRows(kFn, updates, rows, target, workspace);
+}
+
+OpDef TensorScatterOp(std::string_view name, std::string_view doc, TypeSet types,
+                      void (*kernel)(KernelContext&)) {
+  return {.name = name,
+          .doc = doc,
+          .inputs = {{"tensor", types, kT}, {"indices", kIndexTypes}, {"updates", types, kT}},
+          .attrs = {&kBadIndicesPolicy},
+          .infer = InferTensorScatter,
+          .kernel = kernel};
+}
+
+void InferPutRow(InferContext& context) {
+  context.RequireRankAtLeast(0, 1);
+  context.ShapeOfRank(1, 0);
+  const Shape& stack = context.shape(0);
+  const Shape& row = context.shape(2);
+  const int64_t room = stack.has_rank() ? stack[0] : kUnknownDim;
+  Require(room <= 0 || Merge(Subshape(stack, 1, stack.rank()), row), kShapeMismatch,
+          "a row of shape {} does not fit a stack of shape {}", row, stack);
+  const std::optional<int64_t> index = context.integer(1);
+  int64_t rows = kUnknownDim;
+  if (index && room != kUnknownDim) {
+    Require(*index >= 0 && *index <= room, kIndexOutOfRange, "'index' must be in [0, {}], got {}",
+            room, *index);
+    rows = *index < room ? room : AddDims(room, std::max<int64_t>(room, 1));
+  }
+  context.AddOutput(context.dtype(0), row.has_rank() ? Concatenate({rows}, row) : row);
+}
+
+void PutRow(KernelContext& context) {
+  const Tensor& row = context.input(2);
+  const Tensor& before = context.input(0);
+  Tensor stack;
+  if (before.shape() == context.output_shape(0)) {
+    stack = context.TakeWritableInput(0);
+  } else {
+    stack = Tensor::Zeros(row.dtype(), context.output_shape(0), context.account());
+    std::copy_n(before.data(), before.bytes(), stack.mutable_data());
+  }
+  const int64_t index = context.input(1).ToInts().front();
+  std::copy_n(row.data(), row.bytes(), stack.mutable_data() + index * row.bytes());
+  context.SetOutput(0, std::move(stack));
+}
+
 std::vector<Value> ExpandScatterNd(Expansion& expansion) {
   Builder& builder = expansion.builder();
   const Value updates = expansion.input(1);
@@ -64,18 +113,27 @@ void RunSegmentSum(KernelContext& context) {
 }
 
 const RegisterOps kOps{
-    {.name = "TensorScatterUpdate",
-     .doc = "The tensor with its slices at `indices` replaced. Of two updates, the later wins.",
-     .inputs = {{"tensor", kValues, kT}, {"indices", kIndexTypes}, {"updates", kValues, kT}},
-     .attrs = {&kBadIndicesPolicy},
-     .infer = InferTensorScatter,
-     .kernel = RunTensorScatter<kernels::ScatterRows>},
-    {.name = "TensorScatterAdd",
-     .doc = "The tensor with `updates` added to its slices at `indices`.",
-     .inputs = {{"tensor", kValues, kT}, {"indices", kIndexTypes}, {"updates", kValues, kT}},
-     .attrs = {&kBadIndicesPolicy},
-     .infer = InferTensorScatter,
-     .kernel = RunTensorScatter<kernels::ScatterAddRows>},
+    TensorScatterOp(
+        "TensorScatterUpdate",
+        "The tensor with its slices at `indices` replaced. Of two updates, the later wins.",
+        kValues, RunTensorScatter<kernels::ScatterRows>),
+    TensorScatterOp("TensorScatterAdd",
+                    "The tensor with `updates` added to its slices at `indices`.", kValues,
+                    RunTensorScatter<kernels::ScatterAddRows>),
+    TensorScatterOp("TensorScatterMul",
+                    "The tensor with its slices at `indices` multiplied by `updates`.", kNumbers,
+                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMul>>),
+    TensorScatterOp("TensorScatterMax",
+                    "The tensor with its slices at `indices` raised to `updates`.", kNumbers,
+                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMaximum>>),
+    TensorScatterOp("TensorScatterMin",
+                    "The tensor with its slices at `indices` lowered to `updates`.", kNumbers,
+                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMinimum>>),
+    {.name = "PutRow",
+     .doc = "Sets row `index` of a stack, which first doubles if that is just past its end.",
+     .inputs = {{"stack", kValues, kT}, {"index", kIndexTypes}, {"row", kValues, kT}},
+     .infer = InferPutRow,
+     .kernel = PutRow},
     {.name = "ScatterNd",
      .doc = "Zeros of the given shape, with `updates` added to the slices at `indices`.",
      .inputs = {{"indices", kIndexTypes, kT}, {"updates", kValues}, {"shape", kIndexTypes, kT}},

@@ -99,11 +99,20 @@ void ScatterAddRows(const Tensor& updates, const RowNumbers& rows, Tensor& targe
   if (dtype == DType::kString) return JoinStrings(updates, rows, target, workspace);
   const int64_t width = updates.size() / rows.size();
   if (width == 1 && dtype == WideType(dtype)) return AddScalars(updates, rows, target, workspace);
-  const Accumulator add(BinaryFn::kAdd, dtype);
+  ScatterCombineRows(BinaryFn::kAdd, updates, rows, target, workspace);
+}
+
+void ScatterCombineRows(BinaryFn fn, const Tensor& updates, const RowNumbers& rows, Tensor& target,
+                        const Workspace& workspace) {
+  if (updates.size() == 0) return;
+  const Accumulator combine(fn, target.dtype());
+  const int64_t width = updates.size() / rows.size();
   const int64_t row_bytes = updates.bytes() / rows.size();
-  ForEachUpdate(rows, 4 + width * add.nanoseconds_each(), workspace, [&](int64_t i, int64_t row) {
-    add.Apply(target.mutable_data() + row * row_bytes, updates.data() + i * row_bytes, width);
-  });
+  ForEachUpdate(rows, 4 + width * combine.nanoseconds_each(), workspace,
+                [&](int64_t i, int64_t row) {
+                  combine.Apply(target.mutable_data() + row * row_bytes,
+                                updates.data() + i * row_bytes, width);
+                });
 }
 
 }  // namespace graphd::kernels

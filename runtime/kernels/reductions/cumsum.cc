@@ -1,4 +1,8 @@
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/cast.h"
@@ -60,6 +64,30 @@ void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
   ForEachBlock(split, split.length, few_columns ? 1 : add.nanoseconds_each, workspace, sum_block);
 }
 
+double LogAddExp(double a, double b) {
+  if (a == b) return a + std::numbers::ln2;  // Infinities have no difference.
+  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+// Runs `total = combine(total, element)` down each column, a block's columns side by side.
+template <class T, class Total, class Combine>
+void RunningTotals(const T* input, AxisSplit split, CumsumOptions options, Total neutral,
+                   Combine combine, T* output, const Workspace& workspace) {
+  ForEachBlock(split, split.length, /*nanoseconds_each=*/2, workspace, [&](const AxisBlock& block) {
+    Total totals[kMaxBlockColumns];
+    std::fill_n(totals, block.columns, neutral);
+    for (int64_t step = 0; step < split.length; ++step) {
+      if (step % kMaxBlockColumns == 1) workspace.CheckCancelled();
+      const int64_t row = options.reverse ? split.length - 1 - step : step;
+      for (int64_t i = 0, at = block.input + row * split.inner; i < block.columns; ++i, ++at) {
+        const Total next = combine(totals[i], static_cast<Total>(input[at]));
+        output[at] = static_cast<T>(options.exclusive ? totals[i] : next);
+        totals[i] = next;
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void Cumsum(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
@@ -67,6 +95,24 @@ void Cumsum(const Tensor& input, int axis, CumsumOptions options, Tensor& output
   DispatchWide(input.dtype(), [&]<class T>(T) {
     Cumsum(input.data<T>(), AxisSplit::Of(input.shape(), axis), options, output.mutable_data<T>(),
            workspace);
+  });
+}
+
+void Cumprod(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
+             const Workspace& workspace) {
+  DispatchWide(input.dtype(), [&]<class T>(T) {
+    using Total = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+    RunningTotals(input.data<T>(), AxisSplit::Of(input.shape(), axis), options, Total{1},
+                  std::multiplies(), output.mutable_data<T>(), workspace);
+  });
+}
+
+void CumulativeLogSumExp(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
+                         const Workspace& workspace) {
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    RunningTotals(input.data<T>(), AxisSplit::Of(input.shape(), axis), options,
+                  -std::numeric_limits<double>::infinity(), LogAddExp, output.mutable_data<T>(),
+                  workspace);
   });
 }
 

@@ -32,5 +32,10 @@ struct CumsumOptions {
 // For the wide types. The output is not the input.
 void Cumsum(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
             const Workspace& workspace);
+void Cumprod(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
+             const Workspace& workspace);
+// For float and double.
+void CumulativeLogSumExp(const Tensor& input, int axis, CumsumOptions options, Tensor& output,
+                         const Workspace& workspace);
 
 }  // namespace graphd::kernels

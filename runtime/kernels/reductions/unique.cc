@@ -1,0 +1,72 @@
+#include "runtime/kernels/reductions/unique.h"
+
+#include <algorithm>
+#include <cmath>
+#include <compare>
+#include <numeric>
+
+#include "runtime/kernels/elementwise/cast.h"
+
+namespace graphd::kernels {
+namespace {
+
+using RowOrder = absl::FunctionRef<std::weak_ordering(int64_t, int64_t)>;
+
+template <class T>
+std::weak_ordering Compare(T a, T b) {
+  if (std::isnan(a) || std::isnan(b)) return std::isnan(a) <=> std::isnan(b);
+  return (a > b) <=> (a < b);
+}
+
+// Sets each of `firsts` to the first row that equals its own, and lists the rows in `order`.
+void GroupRows(RowOrder compare, std::span<int64_t> order, int64_t* firsts) {
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+    const std::weak_ordering relation = compare(a, b);
+    return std::is_eq(relation) ? a < b : std::is_lt(relation);
+  });
+  for (size_t i = 0; i < order.size(); ++i) {
+    const bool repeats = i > 0 && std::is_eq(compare(order[i - 1], order[i]));
+    firsts[order[i]] = repeats ? firsts[order[i - 1]] : order[i];
+  }
+}
+
+}  // namespace
+
+DistinctRows FindDistinctRows(const Tensor& matrix, bool sorted, const Workspace& workspace) {
+  constexpr int64_t kComparisonsBetweenChecks = 1 << 12;
+  const auto zeros = [&](int64_t size) {
+    return Tensor::Zeros(DType::kInt64, {size}, workspace.account());
+  };
+  const int64_t rows = matrix.dim(0);
+  const int64_t width = matrix.dim(1);
+  Tensor scratch = zeros(rows);
+  const std::span order(scratch.mutable_data<int64_t>(), rows);
+  DistinctRows result{.kinds = zeros(rows)};
+  auto* kinds = result.kinds.mutable_data<int64_t>();
+  DispatchWide(matrix.dtype(), [&]<class T>(T) {
+    int64_t comparisons = 0;
+    const auto compare = [&](int64_t a, int64_t b) {
+      if (++comparisons % kComparisonsBetweenChecks == 0) workspace.CheckCancelled();
+      const T* x = matrix.data<T>() + a * width;
+      const T* y = matrix.data<T>() + b * width;
+      return std::lexicographical_compare_three_way(x, x + width, y, y + width, Compare<T>);
+    };
+    GroupRows(compare, order, kinds);
+  });
+  if (!sorted) std::iota(order.begin(), order.end(), 0);
+
+  // In either order a row comes after its first, whose entry is by then the number of its kind.
+  const int64_t distinct = std::ranges::count_if(order, [&](int64_t i) { return kinds[i] == i; });
+  result.firsts = zeros(distinct);
+  result.counts = zeros(distinct);
+  for (int64_t next = 0; const int64_t row : order) {
+    const bool is_first = kinds[row] == row;
+    if (is_first) result.firsts.mutable_data<int64_t>()[next] = row;
+    kinds[row] = is_first ? next++ : kinds[kinds[row]];
+    ++result.counts.mutable_data<int64_t>()[kinds[row]];
+  }
+  return result;
+}
+
+}  // namespace graphd::kernels
