@@ -209,10 +209,113 @@ INDEXING = [
     case("Trilu", bools(4, 3), -1, upper=0),
 ]
 
+OLD_OPSETS = [
+    case("Clip", X, opset=7, min=-0.5),
+    case("Slice", X, opset=9, starts=[1, -3], ends=[9, -1], axes=[0, 2]),
+    case("Pad", X, opset=10, pads=[0, 1, 2, 1, 0, -3], value=2.0),
+    case("Pad", X, opset=7, pads=[0, 1, 2, 1, 0, 3], mode="reflect"),
+    case("TopK", X, opset=9, k=2, axis=1, outputs=2),
+    case("Scatter", X, integers(0, 2, 1, 2, 3), floats(1, 2, 3), opset=9),
+    case("Softmax", X, opset=7),
+    case("Gemm", floats(2, 3), floats(4, 3), floats(4), opset=7, transB=1),
+]
+
+WIDE_RANGE = np.float32([0, 1e-20, -1e-4, 0.5, -1, 1, 3, -89, 1e30, np.inf, -np.inf, np.nan])
+BYTES = integers(0, 256, 2, 3, 4, dtype=np.uint8)
+LABELS = integers(0, 3, 2, 4)
+SCALES = np.float32([0.01, 0.02, 0.5])
+ZEROS = np.uint8([0, 128, 250])
+TENTH, NINE = np.float32(0.1), np.uint8(9)
+
+MATH = [
+    *(case(op, WIDE_RANGE) for op in ["Asin", "Acos", "Atan", "Asinh", "Acosh", "Atanh"]),
+    *(case(op, X * 9) for op in ["Sinh", "Cosh", "Selu", "Celu", "ThresholdedRelu", "Hardmax"]),
+    case("Hardmax", TIES, opset=11),
+    case("Shrink", X, bias=0.2),
+    case("BitwiseNot", BYTES),
+    *(case("BitShift", BYTES, np.uint8([0, 1, 4, 7]), direction=way) for way in ["LEFT", "RIGHT"]),
+    case("ReduceLogSumExp", X * 99, [0, 2], keepdims=0),
+    case("CumProd", X, 1, opset=26, exclusive=1, reverse=1),
+    case("MeanVarianceNormalization", X, axes=[0, 2]),
+    case("NegativeLogLikelihoodLoss", X, LABELS, SCALES, ignore_index=1),
+    case("SoftmaxCrossEntropyLoss", X, LABELS, reduction="none", outputs=2),
+]
+
+QUANTIZED = [
+    case("QuantizeLinear", X * 3, SCALES, ZEROS),
+    case("QuantizeLinear", X * 30, TENTH, np.int8(-3), opset=10),
+    case("QuantizeLinear", X, POSITIVE[..., :2] / 9, opset=21, axis=2, block_size=3),
+    case("DequantizeLinear", BYTES, SCALES, ZEROS, axis=-2),
+    case("DequantizeLinear", SIGNED.astype(np.int32), TENTH),
+    *(case("DynamicQuantizeLinear", x, outputs=3) for x in [X, POSITIVE, X * 0]),
+    case("MatMulInteger", BYTES, integers(-64, 64, 4, 3, dtype=np.int8), NINE),
+    case("MatMulInteger", BYTES, BYTES[0].T.copy(), NINE, ZEROS),
+    case("QLinearMatMul", BYTES, TENTH, NINE, BYTES[0].T.copy(), SCALES, ZEROS, TENTH * 99, NINE),
+]
+
+PLACING = [
+    *(case("Pad", X, [0, 2, 3, 1, 0, 2], opset=19, mode=m) for m in ["edge", "reflect", "wrap"]),
+    case("Pad", X, [2, -1], None, [-1], mode="edge"),
+    case("CenterCropPad", X, [6, 1], axes=[1, -1]),
+    *(
+        each
+        for how in ["add", "mul", "max", "min"]
+        for each in [
+            case("ScatterND", X, [[1], [-1]], floats(2, 3, 4), reduction=how),
+            case(
+                "ScatterElements",
+                X,
+                integers(-3, 3, 2, 5, 3),
+                floats(2, 5, 3),
+                axis=1,
+                reduction=how,
+            ),
+        ]
+    ),
+    case("TensorScatter", X, floats(2, 2, 4), [2, 0], opset=24, mode="circular"),
+    case("Compress", X, bools(3), axis=1),
+    case("OneHot", SIGNED, 5, np.float32([2, 7]), axis=1),
+    case("EyeLike", SIGNED, k=-1),
+    case("ReverseSequence", X, [3, 1], batch_axis=0, time_axis=1),
+    *(case("Unique", TIES, sorted=flag, outputs=4) for flag in [0, 1]),
+    *(case("Unique", LABELS.repeat(2, 1), axis=1, sorted=flag, outputs=4) for flag in [0, 1]),
+    case("NonMaxSuppression", floats(2, 50, 4), floats(2, 3, 50), [9], TENTH * 2, TENTH),
+]
+
+SIGNALS = [
+    *(case("DFT", floats(2, n, 2, dtype=np.float64), opset=17) for n in [1, 7, 16, 60, 98]),
+    case("DFT", floats(2, 6, 3, 2), None, 1, opset=20, inverse=1, onesided=1),
+    *(case("DFT", floats(2, 6, 1), length, opset=20, onesided=1) for length in [4, 9]),
+    case("STFT", floats(2, 40, 1, dtype=np.float64), 7, floats(12, dtype=np.float64)),
+    *(case(f"{name}Window", 9, periodic=0) for name in ["Hann", "Hamming", "Blackman"]),
+    case("MelWeightMatrix", 20, 400, 16000, np.float32(20), np.float32(7000)),
+]
+
+QUERY, KEY, PAST = floats(2, 4, 3, 8), floats(2, 2, 3, 8), floats(2, 2, 5, 8)
+ANGLES = floats(9, 2)
+ATTENTION = [
+    case("Attention", QUERY, KEY, KEY * 2, opset=23, is_causal=1),
+    case("Attention", QUERY, KEY, KEY, floats(3, 8), PAST, PAST + 1, opset=23, outputs=3),
+    case("Attention", X, X, X, opset=23, q_num_heads=2, kv_num_heads=2, softcap=2.0, scale=0.3),
+    case("RotaryEmbedding", X, ANGLES, ANGLES + 1, integers(0, 9, 2, 3), opset=23, num_heads=1),
+    case(
+        "RotaryEmbedding",
+        KEY,
+        X[..., :2],
+        X[..., 2:],
+        opset=23,
+        interleaved=1,
+        rotary_embedding_dim=4,
+    ),
+]
+
+FAMILIES = [ELEMENTWISE, NORMALIZATIONS, REDUCING, PRODUCTS, SHAPES, BLOCKS, INDEXING]
+FAMILIES += [OLD_OPSETS, MATH, QUANTIZED, PLACING, SIGNALS, ATTENTION]
+
 
 @pytest.mark.parametrize(
     ("op", "inputs", "opset", "outputs", "attributes"),
-    ELEMENTWISE + NORMALIZATIONS + REDUCING + PRODUCTS + SHAPES + BLOCKS + INDEXING,
+    [each for family in FAMILIES for each in family],
 )
 def test_converter(session, op, inputs, opset, outputs, attributes):
     check_node(session, op, inputs, opset, outputs, attributes)

@@ -173,25 +173,25 @@ def test_files_with_changed_bytes_are_imported_or_refused(session):
 
 
 def test_all_missing_ops_are_named(session):
-    branch = helper.make_graph([make_node("Det", ["x"], ["z"])], "branch", [], [])
+    branch = helper.make_graph([make_node("StringSplit", ["x"], ["z"])], "branch", [], [])
     nodes = [
-        make_node("DFT", ["x"], ["a"]),
+        make_node("ImageDecoder", ["x"], ["a"]),
         make_node("Relu", ["a"], ["b"], domain="custom"),
         make_node("If", ["b"], ["y"], then_branch=branch, else_branch=branch),
     ]
-    with fails("UNSUPPORTED", "lacks: DFT, Det, custom.Relu"):
+    with fails("UNSUPPORTED", "lacks: ImageDecoder, StringSplit, custom.Relu"):
         run_in_graphd(session, make_model(nodes, X, ["y"]), X)
 
 
 @pytest.mark.parametrize(
     ("node", "opset", "message"),
     [
-        (make_node("Relu", ["x"], ["y"]), 10, "opset 10"),
+        (make_node("Relu", ["x"], ["y"]), 6, "opset 6"),
         (make_node("Relu", ["x"], ["y"]), 1000, "opset 1000"),
         (make_node("Relu", ["x"], ["y"], slope=2), 18, "attribute 'slope'"),
         (make_node("Relu", ["x", "x"], ["y"]), 18, "input 1"),
         (make_node("ReduceMean", ["x"], ["y"], axes=[0]), 18, "attribute 'axes'"),
-        (make_node("Pad", ["x", "x"], ["y"], mode="reflect"), 18, "mode 'reflect'"),
+        (make_node("Pad", ["x", "x"], ["y"], mode="mean"), 18, "mode 'mean'"),
         (make_node("Cast", ["x"], ["y"], to=TensorProto.FLOAT8E5M2), 19, "element type 19"),
     ],
 )

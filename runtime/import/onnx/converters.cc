@@ -8,10 +8,14 @@ namespace {
 std::map<std::string_view, Converter> AllConverters() {
   std::map<std::string_view, Converter> converters;
   for (const auto family :
-       {ActivationConverters, ChannelNormalizationConverters, ControlConverters,
-        ConvolutionConverters, EinsumConverters, ElementwiseConverters, GeneratorConverters,
-        IndexingConverters, NormalizationConverters, PoolingConverters, ProductConverters,
-        ReductionConverters, ShapeConverters, SlicingConverters}) {
+       {ActivationConverters,  AttentionConverters,     ChannelNormalizationConverters,
+        ControlConverters,     ConvolutionConverters,   EinsumConverters,
+        ElementwiseConverters, GeneratorConverters,     IndexingConverters,
+        LossConverters,        NormalizationConverters, PaddingConverters,
+        PoolingConverters,     ProductConverters,       QuantizationConverters,
+        ReductionConverters,   ScatterConverters,       ShapeConverters,
+        SignalConverters,      SlicingConverters,       StateSpaceConverters,
+        TrigonometryConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }
   return converters;

@@ -14,6 +14,16 @@ Value PickDims(Value value, Value axes) {
 
 }  // namespace
 
+Value Apply(std::string_view op, const std::vector<Value>& inputs, NamedAttrs attrs) {
+  return inputs.front().builder().Op(op, inputs, std::move(attrs));
+}
+
+Value CastLike(Value value, Value like) { return value.builder().Cast(value, like.dtype()); }
+
+Value ReduceAxes(std::string_view op, Value x, const std::vector<int64_t>& axes) {
+  return Apply(op, {x, x.builder().Ints(axes)}, {{"keep_dims", true}});
+}
+
 std::optional<std::vector<int64_t>> KnownInts(Value value) {
   if (value.constant() == nullptr) return std::nullopt;
   const Dims ints = value.constant()->ToInts();
@@ -80,6 +90,65 @@ Value SwapWithLastAxis(Value value, int64_t axis) {
   return Transpose(value, permutation);
 }
 
+Value MoveAxis(Value value, int64_t from, int64_t to) {
+  if (from == to) return value;
+  const int rank = RankOf(value);
+  std::vector<int64_t> permutation = Iota(0, rank);
+  permutation.erase(permutation.begin() + NormalizeAxis(from, rank));
+  permutation.insert(permutation.begin() + NormalizeAxis(to, rank), NormalizeAxis(from, rank));
+  return Transpose(value, permutation);
+}
+
+Value EnsureShape(Value value, const Shape& shape) {
+  return value.shape() == shape ? value : Apply("EnsureShape", {value}, {{"shape", shape}});
+}
+
+Value WithDims(Value value, const std::vector<Value>& dims) {
+  Shape known;
+  for (const Value dim : dims) {
+    const std::optional<std::vector<int64_t>> size = KnownInts(dim);
+    known.push_back(size && size->front() >= 0 ? size->front() : kUnknownDim);
+  }
+  const Value shape = Apply("Pack", dims);
+  const Value reshaped = Apply("Reshape", {value, shape});
+  return shape.constant() != nullptr ? reshaped : EnsureShape(reshaped, known);
+}
+
+Value AlongAxis(Value vector, int64_t axis, int rank) {
+  for (int later = NormalizeAxis(axis, rank) + 1; later < rank; ++later) {
+    vector = ExpandDims(vector, -1);
+  }
+  return vector;
+}
+
+Value Take(Value data, Value indices, int64_t axis) {
+  return Apply("GatherV2", {data, indices, data.builder().Int(axis)});
+}
+
+Value Take(Value data, int64_t index, int64_t axis) {
+  return Take(data, data.builder().Int(index), axis);
+}
+
+Value SliceAxis(Value data, int64_t axis, Value begin, Value end) {
+  Builder& builder = data.builder();
+  const int position = NormalizeAxis(axis, RankOf(data));
+  const auto bounds = [&](Value bound) {
+    std::vector<Value> all(position, builder.Int(0));
+    all.push_back(bound);
+    return Apply("Pack", all);
+  };
+  const int64_t whole = (int64_t{1} << position) - 1;
+  const Value steps = builder.Ints(std::vector<int64_t>(position + 1, 1));
+  return Apply("StridedSlice", {data, bounds(begin), bounds(end), steps},
+               {{"begin_mask", whole}, {"end_mask", whole}});
+}
+
+Value Concat(std::vector<Value> values, int64_t axis) {
+  if (values.size() == 1) return values.front();
+  values.push_back(values.front().builder().Int(axis));
+  return Apply("ConcatV2", values);
+}
+
 Value MergeAxes(Value value, const std::vector<int64_t>& ends) {
   Builder& builder = value.builder();
   std::vector<Value> dims;
@@ -89,6 +158,15 @@ Value MergeAxes(Value value, const std::vector<int64_t>& ends) {
     begin = end;
   }
   return builder.Op("Reshape", {value, builder.Op("Pack", dims)});
+}
+
+Value MatrixProduct(Value a, Value b) {
+  const bool row = a.shape().rank() == 1;
+  const bool column = b.shape().rank() == 1;
+  Value product =
+      Apply("BatchMatMulV2", {row ? ExpandDims(a, 0) : a, column ? ExpandDims(b, 1) : b});
+  if (row) product = Squeeze(product, {-2});
+  return column ? Squeeze(product, {-1}) : product;
 }
 
 Value Select(Value condition, Value then, Value otherwise) {
@@ -106,6 +184,17 @@ Value WrapNegative(Value indices, Value extent) {
   return Select(builder.Op("Less", {indices, builder.Int(0)}), indices + extent, indices);
 }
 
+Value WrapNegativeTuples(Value data, Value tuples) {
+  Builder& builder = data.builder();
+  const Value length = ExpandDims(DimOf(tuples, -1), 0);
+  return WrapNegative(tuples, builder.Op("Slice", {ShapeOf(data), builder.Ints({0}), length}));
+}
+
+Value Coordinates(Value like, int64_t axis) {
+  const Value positions = AlongAxis(Positions(DimOf(like, axis)), axis, RankOf(like));
+  return Apply("BroadcastTo", {positions, ShapeOf(like)});
+}
+
 Value PerAxis(Value tensor, int64_t fill) {
   Builder& builder = tensor.builder();
   if (tensor.shape().has_rank()) return builder.Ints(std::vector(tensor.shape().rank(), fill));
@@ -121,6 +210,10 @@ Value Overwrite(Value vector, Value positions, Value values) {
 Value Positions(Value count) {
   Builder& builder = count.builder();
   return builder.Op("Range", {builder.Int(0), count, builder.Int(1)});
+}
+
+Value DiagonalNumbers(Value x) {
+  return Positions(DimOf(x, -1)) - ExpandDims(Positions(DimOf(x, -2)), 1);
 }
 
 std::vector<int64_t> Iota(int64_t begin, int64_t end) {

@@ -55,6 +55,8 @@ Value OnnxNode::Op(std::string_view op, const Values& inputs, NamedAttrs attrs) 
   return builder().Op(op, inputs, std::move(attrs));
 }
 
+int OnnxNode::num_inputs() const { return proto_.input_size(); }
+
 Value OnnxNode::input(int index) {
   const std::optional<Value> value = optional_input(index);
   Require(value.has_value(), kBadFile, "input {} is missing", index);
@@ -64,7 +66,8 @@ Value OnnxNode::input(int index) {
 std::optional<Value> OnnxNode::optional_input(int index) {
   if (index >= proto_.input_size()) return std::nullopt;
   inputs_read_[index] = true;
-  return scope_.Find(proto_.input(index));
+  const std::optional<Value> value = scope_.Find(proto_.input(index));
+  return value && widens_ ? scope_.Widen(*value) : value;
 }
 
 Values OnnxNode::inputs() {
@@ -103,6 +106,12 @@ bool OnnxNode::Flag(std::string_view name, bool fallback) {
 double OnnxNode::Float(std::string_view name, float fallback) {
   const AttributeProto* attribute = Read(name, AttributeProto::FLOAT, false);
   return attribute != nullptr ? attribute->f() : fallback;
+}
+
+std::optional<std::vector<int64_t>> OnnxNode::IntList(std::string_view name) {
+  const AttributeProto* attribute = Read(name, AttributeProto::INTS, false);
+  if (attribute == nullptr) return std::nullopt;
+  return std::vector<int64_t>(attribute->ints().begin(), attribute->ints().end());
 }
 
 const std::string& OnnxNode::String(std::string_view name) {

@@ -34,11 +34,15 @@ class OnnxNode {
   Builder& builder() const;
   Value Op(std::string_view op, const Values& inputs, NamedAttrs attrs = {}) const;
 
+  int num_inputs() const;
   Value input(int index);
   std::optional<Value> optional_input(int index);
   // Of an op that takes one or more.
   Values inputs();
   const TensorSequence& sequence(int index);
+
+  // Makes the inputs that are 16-bit floats come as float32.
+  void WidenInputs() { widens_ = true; }
 
   int num_outputs() const;
   bool has_output(int index) const;
@@ -49,6 +53,7 @@ class OnnxNode {
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
   bool Flag(std::string_view name, bool fallback = false);
   double Float(std::string_view name, float fallback);
+  std::optional<std::vector<int64_t>> IntList(std::string_view name);
   const std::string& String(std::string_view name);
   const onnx::GraphProto& Graph(std::string_view name);
   // One of `choices`, the first being the default. Fails with kUnsupported on any other.
@@ -74,6 +79,7 @@ class OnnxNode {
   Scope& scope_;
   Attributes unread_attributes_ = attributes_;
   std::vector<bool> inputs_read_;
+  bool widens_ = false;
 };
 
 }  // namespace graphd::runtime::onnx_import

@@ -8,10 +8,12 @@
 namespace graphd::runtime::onnx_import {
 namespace {
 
-// A small file of functions that call each other could otherwise fill the memory with nodes. This
-// admits about 100,000 ordinary ones.
+// A small file of functions that call each other, or of nested loops, could otherwise fill the
+// memory with nodes. This admits about 100,000 ordinary ones.
 constexpr size_t kMaxInlinedSize = 400'000;
 constexpr size_t kMaxPrefixLength = 200;
+
+constexpr TypeSet kHalves{DType::kFloat16, DType::kBFloat16};
 
 std::string NameOf(const onnx::NodeProto& node) {
   return !node.name().empty() || node.output().empty() ? node.name() : node.output(0);
@@ -35,7 +37,6 @@ Scope::Scope(Scope& outer, ListBuilder& builder, Capture capture)
       builder_(builder),
       opset_(outer.opset_),
       depth_(outer.depth_ + 1),
-      inlined_(outer.inlined_),
       prefix_(PrefixWithin(outer.node_name_)),
       arguments_(outer.arguments_),
       outer_(&outer),
@@ -46,12 +47,17 @@ Scope::Scope(const Scope& caller, const LocalFunction& callee, Attributes argume
       builder_(caller.builder_),
       opset_(callee.opset),
       depth_(caller.depth_ + 1),
-      inlined_(true),
       prefix_(PrefixWithin(caller.node_name_)),
       arguments_(std::move(arguments)) {}
 
 void Scope::Define(std::string_view name, Value value) {
   Require(values_.emplace(name, value).second, kBadFile, "'{}' is defined twice", name);
+}
+
+void Scope::DefineInputs(const onnx::GraphProto& graph, const Values& inputs) {
+  Require(graph.input_size() == std::ssize(inputs), kBadFile,
+          "the subgraph must have {} inputs, got {}", inputs.size(), graph.input_size());
+  for (int i = 0; i < graph.input_size(); ++i) Define(graph.input(i).name(), inputs[i]);
 }
 
 std::optional<Value> Scope::Find(std::string_view name) {
@@ -62,6 +68,19 @@ std::optional<Value> Scope::Find(std::string_view name) {
   Require(outer_ != nullptr, kBadFile, "'{}' is used, but nothing before defines it", name);
   const std::optional<Value> value = outer_->Find(name);
   return value ? std::optional(capture_(*value)) : value;
+}
+
+Value Scope::Widen(Value value) {
+  if (!kHalves.contains(value.dtype())) return value;
+  const auto known = unrounded_.find(value.endpoint());
+  return known != unrounded_.end() ? known->second : builder_.Cast(value, DType::kFloat32);
+}
+
+Value Scope::Narrow(Value value, DType dtype) {
+  if (value.dtype() != DType::kFloat32) return value;
+  const Value rounded = builder_.Cast(value, dtype);
+  unrounded_[rounded.endpoint()] = value;
+  return rounded;
 }
 
 void Scope::DefineSequence(std::string_view name, TensorSequence sequence) {
@@ -92,10 +111,10 @@ Values Scope::Translate(const onnx::GraphProto& graph) {
 
 void Scope::Translate(const onnx::NodeProto& node) {
   builder_.workspace().CheckCancelled();
-  if (inlined_) {
+  if (depth_ > 0) {
     translation_.inlined_size += SizeOf(node);
     Require(translation_.inlined_size <= kMaxInlinedSize, kLimitExceeded,
-            "the model's functions are too large once they are inlined");
+            "the model's functions and subgraphs are too large once they are inlined");
   }
   Require(depth_ < kMaxFunctionNesting, kLimitExceeded,
           "functions and subgraphs nest more than {} deep", kMaxFunctionNesting);
@@ -118,8 +137,14 @@ void Scope::Translate(const onnx::NodeProto& node) {
 Values Scope::Convert(const onnx::NodeProto& node) {
   Require(opset_ != kNoOpset, kBadFile, "the model does not say which ONNX opset it uses");
   OnnxNode view(node, AttributesOf(node), *this);
-  Values results = FindConverter(node.op_type())->convert(view);
+  const Converter& converter = *FindConverter(node.op_type());
+  const DType dtype = converter.precision == kWidened ? view.input(0).dtype() : DType::kFloat32;
+  if (kHalves.contains(dtype)) view.WidenInputs();
+  Values results = converter.convert(view);
   view.CheckAllWasRead();
+  if (kHalves.contains(dtype)) {
+    for (Value& result : results) result = Narrow(result, dtype);
+  }
   return results;
 }
 

@@ -41,8 +41,12 @@ class Scope {
   const std::string& node_name() const { return node_name_; }
 
   void Define(std::string_view name, Value value);
+  void DefineInputs(const onnx::GraphProto& graph, const Values& inputs);
   // Nothing for an operand that was left out. Fails on a name that is not defined.
   std::optional<Value> Find(std::string_view name);
+
+  // A 16-bit float as float32, and if it was computed in that type, as it was before rounding.
+  Value Widen(Value value);
 
   void DefineSequence(std::string_view name, TensorSequence sequence);
   const TensorSequence& FindSequence(std::string_view name) const;
@@ -58,19 +62,20 @@ class Scope {
   Values Convert(const onnx::NodeProto& node);
   Values Call(const LocalFunction& callee, const onnx::NodeProto& node);
   Attributes AttributesOf(const onnx::NodeProto& node) const;
+  Value Narrow(Value value, DType dtype);
   Value Result(std::string_view name);
 
   Translation& translation_;
   ListBuilder& builder_;
   const int opset_;
   const int depth_ = 0;
-  const bool inlined_ = false;  // Within a call of a function.
   const std::string prefix_;    // Of node names.
   const Attributes arguments_;  // Of the call that this scope is in.
   Scope* const outer_ = nullptr;
   const Capture capture_;
   absl::flat_hash_map<std::string_view, std::optional<Value>> values_;
   absl::flat_hash_map<std::string_view, TensorSequence> sequences_;
+  absl::flat_hash_map<Endpoint, Value> unrounded_;
   std::string node_name_;
 };
 

@@ -47,19 +47,51 @@ auto Activation(Value (*function)(OnnxNode&, Value)) {
   return [=](OnnxNode& node) { return Values{function(node, node.input(0))}; };
 }
 
+Value Celu(OnnxNode& node, Value x) {
+  const double alpha = node.Float("alpha", 1);
+  return WhereNegative(x, node.Op("Expm1", {x / alpha}) * alpha);
+}
+
+Value Selu(OnnxNode& node, Value x) {
+  const Value negative = node.Op("Expm1", {x}) * node.Float("alpha", 1.6732632F);
+  return WhereNegative(x, negative) * node.Float("gamma", 1.050701F);
+}
+
+Value ThresholdedRelu(OnnxNode& node, Value x) {
+  return Select(node.Op("Greater", {x, ScalarLike(x, node.Float("alpha", 1))}), x, ZeroLike(x));
+}
+
+Value Shrink(OnnxNode& node, Value x) {
+  const Value real = kFloats.contains(x.dtype()) ? x : node.builder().Cast(x, DType::kFloat64);
+  const Value bound = ScalarLike(real, node.Float("lambd", 0.5F));
+  const double bias = node.Float("bias", 0);
+  const Value upper = Select(node.Op("Greater", {real, bound}), real - bias, ZeroLike(real));
+  return CastLike(Select(node.Op("Less", {real, -bound}), real + bias, upper), x);
+}
+
+Value GeGlu(OnnxNode& node, Value x) { return Gelu(node, x) * node.input(1); }
+
+Value SwiGlu(OnnxNode& node, Value x) { return Swish(node, x) * node.input(1); }
+
 }  // namespace
 
 std::vector<Converter> ActivationConverters() {
   return {
-      {"Elu", Activation(Elu)},
-      {"Gelu", Activation(Gelu)},
-      {"HardSigmoid", Activation(HardSigmoid)},
-      {"HardSwish", Activation(HardSwish)},
-      {"LeakyRelu", Activation(LeakyRelu)},
-      {"Mish", Activation(Mish)},
-      {"PRelu", Activation(PRelu)},
-      {"Softsign", Activation(Softsign)},
-      {"Swish", Activation(Swish)},
+      {"Celu", Activation(Celu), kWidened},
+      {"Elu", Activation(Elu), kWidened},
+      {"GeGLU", Activation(GeGlu), kWidened},
+      {"Gelu", Activation(Gelu), kWidened},
+      {"HardSigmoid", Activation(HardSigmoid), kWidened},
+      {"HardSwish", Activation(HardSwish), kWidened},
+      {"LeakyRelu", Activation(LeakyRelu), kWidened},
+      {"Mish", Activation(Mish), kWidened},
+      {"PRelu", Activation(PRelu), kWidened},
+      {"Selu", Activation(Selu), kWidened},
+      {"Shrink", Activation(Shrink)},
+      {"Softsign", Activation(Softsign), kWidened},
+      {"SwiGLU", Activation(SwiGlu), kWidened},
+      {"Swish", Activation(Swish), kWidened},
+      {"ThresholdedRelu", Activation(ThresholdedRelu)},
   };
 }
 

@@ -1,52 +1,14 @@
-// Ops that pass values on, or choose between them.
+// Ops that pass values on, choose between them, or repeat a subgraph.
+
+#include <limits>
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
 #include "runtime/import/onnx/scope.h"
+#include "runtime/import/onnx/subgraph.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
-
-// A subgraph as a function. The outer values that it uses become parameters.
-class Branch {
- public:
-  // Appends the outer values that it uses to `captured`, unless they are there.
-  Branch(OnnxNode& node, std::string_view attribute, Values& captured)
-      : function_{.name = fmt::format("{}/{}", node.scope().node_name(), attribute)},
-        builder_(function_.nodes, node.builder().workspace()) {
-    Scope scope(node.scope(), builder_, [&](Value outer) {
-      if (outer.constant() != nullptr) return builder_.Constant(*outer.constant());
-      if (std::ranges::count(captured, outer.endpoint(), &Value::endpoint) == 0) {
-        captured.push_back(outer);
-      }
-      return ParameterFor(outer);
-    });
-    for (const Value result : scope.Translate(node.Graph(attribute))) {
-      function_.results.push_back(result.endpoint());
-    }
-  }
-
-  FunctionPtr Finish(const Values& arguments) {
-    for (const Value argument : arguments) {
-      function_.parameters.push_back(ParameterFor(argument).endpoint().node);
-    }
-    return FinishFunction(std::move(function_));
-  }
-
- private:
-  Value ParameterFor(Value outer) {
-    const auto [parameter, is_new] = parameters_.try_emplace(outer.endpoint());
-    if (is_new) {
-      parameter->second =
-          builder_.Op("Placeholder", {}, {{"dtype", outer.dtype()}, {"shape", outer.shape()}});
-    }
-    return parameter->second;
-  }
-
-  Function function_;
-  ListBuilder builder_;
-  absl::flat_hash_map<Endpoint, Value> parameters_;
-};
 
 Values If(OnnxNode& node) {
   const Value condition = AsScalar(node.input(0));
@@ -57,10 +19,12 @@ Values If(OnnxNode& node) {
     return scope.Translate(known->scalar<bool>() ? then_graph : else_graph);
   }
   Values inputs;
-  Branch then_branch(node, "then_branch", inputs);
-  Branch else_branch(node, "else_branch", inputs);
-  NamedAttrs branches = {{"then_branch", then_branch.Finish(inputs)},
-                         {"else_branch", else_branch.Finish(inputs)}};
+  Subgraph then_branch(node, "then_branch", inputs);
+  Subgraph else_branch(node, "else_branch", inputs);
+  then_branch.AddResults(then_branch.Translate(node.Graph("then_branch")));
+  else_branch.AddResults(else_branch.Translate(node.Graph("else_branch")));
+  NamedAttrs branches = {{"then_branch", then_branch.Finish()},
+                         {"else_branch", else_branch.Finish()}};
   inputs.insert(inputs.begin(), condition);
   return node.builder().MultiOp("If", inputs, std::move(branches));
 }
@@ -75,7 +39,89 @@ Values Dropout(OnnxNode& node) {
   }
   const Value data = node.input(0);
   if (!node.has_output(1)) return {data};
-  return {data, node.Op("Fill", {ShapeOf(data), node.builder().Scalar(1, DType::kBool)})};
+  const Value kept = node.builder().Scalar(1, node.opset() < 10 ? data.dtype() : DType::kBool);
+  return {data, node.Op("Fill", {ShapeOf(data), kept})};
+}
+
+// A body's outputs are the next state, and then the rows.
+Round SplitOutputs(const Values& outputs, int64_t state_size) {
+  Require(std::ssize(outputs) >= state_size, kBadFile,
+          "the body must have at least {} outputs, got {}", state_size, outputs.size());
+  const auto rows = outputs.begin() + state_size;
+  return {.state = {outputs.begin(), rows}, .rows = {rows, outputs.end()}};
+}
+
+Values Joined(Values first, const Values& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The condition is the first of the state. Without one at the start, the body's is ignored.
+Values Loop(OnnxNode& node) {
+  Builder& builder = node.builder();
+  const std::optional<Value> trips = node.optional_input(0);
+  const std::optional<Value> condition = node.optional_input(1);
+  Values initial = {condition.value_or(builder.Scalar(1, DType::kBool))};
+  for (int i = 2; i < node.num_inputs(); ++i) initial.push_back(node.input(i));
+  const Value most = trips ? AsScalar(*trips) : builder.Int(std::numeric_limits<int64_t>::max());
+  const Value limit = Select(AsScalar(initial[0]), most, builder.Int(0));
+  const Round last =
+      Repeat(node, limit, initial, [&](Subgraph& body, Value index, const Values& state) {
+        const Values outputs = body.Translate(node.Graph("body"), Joined({index}, state));
+        Round round = SplitOutputs(outputs, std::ssize(state));
+        if (condition) round.goes_on = AsScalar(outputs[0]);
+        return round;
+      });
+  return Joined({last.state.begin() + 1, last.state.end()}, last.rows);
+}
+
+// Moves each sequence between the axis and direction that Scan's attributes give it, and the first
+// axis, forwards.
+Values Reorient(OnnxNode& node, Values sequences, bool inputs) {
+  const auto option = [&](std::string_view name) {
+    const std::string attribute = fmt::format("scan_{}_{}", inputs ? "input" : "output", name);
+    const auto list = node.IntList(attribute).value_or(std::vector<int64_t>(sequences.size()));
+    Require(list.size() == sequences.size(), kBadFile, "{} must have {} entries, got {}", attribute,
+            sequences.size(), list.size());
+    return list;
+  };
+  const std::vector<int64_t> axes = option("axes");
+  const std::vector<int64_t> backwards = option("directions");
+  for (size_t i = 0; i < sequences.size(); ++i) {
+    Value& sequence = sequences[i];
+    sequence = inputs ? MoveAxis(sequence, axes[i], 0) : MoveAxis(sequence, 0, axes[i]);
+    if (backwards[i] == 0) continue;
+    sequence = node.Op("ReverseV2", {sequence, node.builder().Ints({inputs ? 0 : axes[i]})});
+  }
+  return sequences;
+}
+
+Values Scan(OnnxNode& node) {
+  Require(node.opset() >= 9, kUnsupported, "the batched Scan of opset 8 is not supported");
+  const Values inputs = node.inputs();
+  const int64_t count = node.Int("num_scan_inputs");
+  Require(count >= 1 && count <= std::ssize(inputs), kBadFile,
+          "num_scan_inputs must be in [1, {}], got {}", inputs.size(), count);
+  const Values sequences = Reorient(node, {inputs.end() - count, inputs.end()}, /*inputs=*/true);
+  // With the longest, one that is too short fails when it is read.
+  Value length = node.builder().Int(0);
+  for (const Value sequence : sequences) length = node.Op("Maximum", {length, DimOf(sequence, 0)});
+  const auto build_round = [&](Subgraph& body, Value index, const Values& state) {
+    Values arguments = state;
+    for (const Value sequence : sequences) {
+      arguments.push_back(Take(body.Capture(sequence), index, 0));
+    }
+    return SplitOutputs(body.Translate(node.Graph("body"), arguments), std::ssize(state));
+  };
+  const Round last = Repeat(node, length, {inputs.begin(), inputs.end() - count}, build_round);
+  return Joined(last.state, Reorient(node, last.rows, /*inputs=*/false));
+}
+
+Values Identity(OnnxNode& node) { return {node.input(0)}; }
+
+// There are no optional values here, only tensors and inputs that are left out.
+Values OptionalHasElement(OnnxNode& node) {
+  return {node.builder().Scalar(node.optional_input(0) ? 1 : 0, DType::kBool)};
 }
 
 }  // namespace
@@ -83,8 +129,12 @@ Values Dropout(OnnxNode& node) {
 std::vector<Converter> ControlConverters() {
   return {
       {"Dropout", Dropout},
-      {"Identity", [](OnnxNode& node) { return Values{node.input(0)}; }},
+      {"Identity", Identity},
       {"If", If},
+      {"Loop", Loop},
+      {"OptionalGetElement", Identity},
+      {"OptionalHasElement", OptionalHasElement},
+      {"Scan", Scan},
   };
 }
 

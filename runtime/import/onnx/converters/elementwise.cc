@@ -1,6 +1,7 @@
 // Arithmetic, comparisons, logic and casts.
 
 #include <limits>
+#include <tuple>
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
@@ -67,8 +68,9 @@ Values Pow(OnnxNode& node) {
 // Where the bounds cross, the upper one wins; in ClipByValue the lower one would.
 Values Clip(OnnxNode& node) {
   Value x = node.input(0);
-  for (const auto& [index, op] : {std::pair(1, "Maximum"), std::pair(2, "Minimum")}) {
-    if (const std::optional<Value> bound = node.optional_input(index)) {
+  for (const auto& [index, name, op] :
+       {std::tuple(1, "min", "Maximum"), std::tuple(2, "max", "Minimum")}) {
+    if (const std::optional<Value> bound = node.InputSince(11, index, name)) {
       // At opset 11 PyTorch gives integers bounds of type float.
       x = node.Op(op, {x, node.builder().Cast(AsScalar(*bound), x.dtype())});
     }
@@ -98,26 +100,79 @@ Values CastTo(OnnxNode& node, DType dtype) {
   return {node.builder().Cast(x, dtype)};
 }
 
+// Out of range, a count shifts all bits out. Two half shifts keep the factors within the type.
+Values BitShift(OnnxNode& node) {
+  Require(node.has_attribute("direction"), kBadFile, "attribute 'direction' is missing");
+  const auto op = node.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "Mul" : "FloorDiv";
+  Value x = node.input(0);
+  const Value count = node.input(1);
+  Require(kIntegers.contains(x.dtype()), kTypeMismatch, "it takes integers, got {}", x.dtype());
+  const Value width = ScalarLike(x, 8.0 * SizeOf(x.dtype()));
+  const Value two = ScalarLike(x, 2);
+  const Value bits =
+      Select(node.Op("Less", {count, ZeroLike(x)}), width, node.Op("Minimum", {count, width}));
+  const Value half = node.Op("Div", {bits, two});
+  for (const Value part : {half, bits - half}) x = node.Op(op, {x, node.Op("Pow", {two, part})});
+  return {x};
+}
+
+Values BitwiseNot(OnnxNode& node) {
+  const Value x = node.input(0);
+  return {node.Op("BitwiseXor", {x, CastLike(node.builder().Int(-1), x)})};
+}
+
+Values BitCast(OnnxNode& node) {
+  return {node.Op("Bitcast", {node.input(0)}, {{"type", ElementType(node.Int("to"))}})};
+}
+
+// Input `index` of the node that computes `value`, if that is an `op`.
+std::optional<Value> OperandOf(std::optional<Value> value, std::string_view op, int index = 0) {
+  if (!value || value->endpoint().node->op->name != op) return std::nullopt;
+  return Value(value->builder(), value->endpoint().node->inputs[index]);
+}
+
+// The axis, if `y` is log(sum(exp(x))) along one axis that it keeps.
+std::optional<int64_t> LogSumExpAxis(Value x, Value y) {
+  const std::optional<Value> sum = OperandOf(y, "Log");
+  const std::optional<Value> exponent = OperandOf(OperandOf(sum, "Sum"), "Exp");
+  if (!exponent || exponent->endpoint() != x.endpoint()) return std::nullopt;
+  const auto axes = KnownInts(*OperandOf(sum, "Sum", 1));
+  const bool keeps_axis = x.shape().has_rank() && x.shape().rank() == y.shape().rank();
+  return keeps_axis && axes && axes->size() == 1 ? std::optional(axes->front()) : std::nullopt;
+}
+
+// Spelled out, a log-softmax takes four passes and loses the log-probabilities that are near 0.
+Values Sub(OnnxNode& node) {
+  const Value x = node.input(0);
+  const Value y = node.input(1);
+  const std::optional<int64_t> axis = LogSumExpAxis(x, y);
+  if (!axis) return {x - y};
+  return {SwapWithLastAxis(node.Op("LogSoftmax", {SwapWithLastAxis(x, *axis)}), *axis)};
+}
+
 }  // namespace
 
 std::vector<Converter> ElementwiseConverters() {
   return {
-      {"Abs", Unary("Abs")},
-      {"Add", Binary("AddV2")},
+      {"Abs", Unary("Abs"), kWidened},
+      {"Add", Binary("AddV2"), kWidened},
       {"And", Binary("LogicalAnd")},
+      {"BitCast", BitCast},
+      {"BitShift", BitShift},
       {"BitwiseAnd", Binary("BitwiseAnd")},
+      {"BitwiseNot", BitwiseNot},
       {"BitwiseOr", Binary("BitwiseOr")},
       {"BitwiseXor", Binary("BitwiseXor")},
       {"Cast", [](OnnxNode& node) { return CastTo(node, ElementType(node.Int("to"))); }},
       {"CastLike", [](OnnxNode& node) { return CastTo(node, node.input(1).dtype()); }},
       {"Ceil", Unary("Ceil")},
       {"Clip", Clip},
-      {"Cos", Unary("Cos")},
-      {"Div", Div},
+      {"Cos", Unary("Cos"), kWidened},
+      {"Div", Div, kWidened},
       {"Equal", Binary("Equal")},
-      {"Erf", Unary("Erf")},
-      {"Exp", Unary("Exp")},
-      {"Expm1", Unary("Expm1")},
+      {"Erf", Unary("Erf"), kWidened},
+      {"Exp", Unary("Exp"), kWidened},
+      {"Expm1", Unary("Expm1"), kWidened},
       {"Floor", Unary("Floor")},
       {"Greater", Binary("Greater")},
       {"GreaterOrEqual", Binary("GreaterEqual")},
@@ -125,29 +180,29 @@ std::vector<Converter> ElementwiseConverters() {
       {"IsNaN", Unary("IsNan")},
       {"Less", Binary("Less")},
       {"LessOrEqual", Binary("LessEqual")},
-      {"Log", Unary("Log")},
-      {"Log1p", Unary("Log1p")},
+      {"Log", Unary("Log"), kWidened},
+      {"Log1p", Unary("Log1p"), kWidened},
       {"Max", Variadic("Maximum")},
-      {"Mean", Mean},
+      {"Mean", Mean, kWidened},
       {"Min", Variadic("Minimum")},
       {"Mod", Mod},
-      {"Mul", Binary("Mul")},
-      {"Neg", Unary("Neg")},
+      {"Mul", Binary("Mul"), kWidened},
+      {"Neg", Unary("Neg"), kWidened},
       {"Not", Unary("LogicalNot")},
       {"Or", Binary("LogicalOr")},
-      {"Pow", Pow},
-      {"Reciprocal", Unary("Reciprocal")},
-      {"Relu", Unary("Relu")},
+      {"Pow", Pow, kWidened},
+      {"Reciprocal", Unary("Reciprocal"), kWidened},
+      {"Relu", Unary("Relu"), kWidened},
       {"Round", Unary("Round")},
-      {"Sigmoid", Unary("Sigmoid")},
+      {"Sigmoid", Unary("Sigmoid"), kWidened},
       {"Sign", Unary("Sign")},
-      {"Sin", Unary("Sin")},
-      {"Softplus", Unary("Softplus")},
-      {"Sqrt", Unary("Sqrt")},
-      {"Sub", Binary("Sub")},
-      {"Sum", Variadic("AddV2")},
-      {"Tan", Unary("Tan")},
-      {"Tanh", Unary("Tanh")},
+      {"Sin", Unary("Sin"), kWidened},
+      {"Softplus", Unary("Softplus"), kWidened},
+      {"Sqrt", Unary("Sqrt"), kWidened},
+      {"Sub", Sub, kWidened},
+      {"Sum", Variadic("AddV2"), kWidened},
+      {"Tan", Unary("Tan"), kWidened},
+      {"Tanh", Unary("Tanh"), kWidened},
       {"Where", Same("SelectV2", 3)},
       {"Xor", Binary("NotEqual")},
   };

@@ -7,19 +7,25 @@
 namespace graphd::runtime::onnx_import {
 namespace {
 
-Values SoftmaxOp(std::string_view op, OnnxNode& node) {
-  const Value x = node.input(0);
-  const int64_t axis = node.Int("axis", node.opset() < 13 ? 1 : -1);
-  if (node.opset() >= 13 || axis == -1 || axis == RankOf(x) - 1) {
-    return {SwapWithLastAxis(node.Op(op, {SwapWithLastAxis(x, axis)}), axis)};
-  }
-  // Before opset 13 it spans all axes from `axis` on.
-  const Value rows = MergeAxes(x, {NormalizeAxis(axis, RankOf(x)), RankOf(x)});
-  return {node.Op("Reshape", {node.Op(op, {rows}), ShapeOf(x)})};
+// For an op that `on_rows` spells along the last axis.
+auto AlongRows(Value (*on_rows)(Value)) {
+  return [=](OnnxNode& node) -> Values {
+    const Value x = node.input(0);
+    const int64_t axis = node.Int("axis", node.opset() < 13 ? 1 : -1);
+    if (node.opset() >= 13 || axis == -1 || axis == RankOf(x) - 1) {
+      return {SwapWithLastAxis(on_rows(SwapWithLastAxis(x, axis)), axis)};
+    }
+    // Before opset 13 it spans all axes from `axis` on.
+    const Value rows = MergeAxes(x, {NormalizeAxis(axis, RankOf(x)), RankOf(x)});
+    return {node.Op("Reshape", {on_rows(rows), ShapeOf(x)})};
+  };
 }
 
-Value Reduce(std::string_view op, Value x, const std::vector<int64_t>& axes) {
-  return x.builder().Op(op, {x, x.builder().Ints(axes)}, {{"keep_dims", true}});
+Value Softmax(Value x) { return Apply("Softmax", {x}); }
+Value LogSoftmax(Value x) { return Apply("LogSoftmax", {x}); }
+Value Hardmax(Value x) {
+  const Value first = Apply("ArgMax", {x, x.builder().Int(-1)});
+  return Apply("OneHot", {first, DimOf(x, -1), ScalarLike(x, 1), ScalarLike(x, 0)});
 }
 
 // What LayerNormalization and RMSNormalization have in common.
@@ -38,7 +44,7 @@ struct Normalization {
     return SizeOf(x.dtype()) < SizeOf(stash_type) ? x.builder().Cast(x, stash_type) : x;
   }
   Value InverseRootMeanSquare(Value value) const {
-    return x.builder().Op("Rsqrt", {Reduce("Mean", value * value, axes) + epsilon});
+    return x.builder().Op("Rsqrt", {ReduceAxes("Mean", value * value, axes) + epsilon});
   }
   Value Scaled(Value normalized) const {
     return x.builder().Cast(normalized, scale.dtype()) * scale;
@@ -63,7 +69,7 @@ Values LayerNormalization(OnnxNode& node) {
     return {node.Op("LayerNorm", {norm.x, norm.scale, offset}, {{"epsilon", norm.epsilon}})};
   }
   const Value x = norm.Widened();
-  const Value mean = Reduce("Mean", x, norm.axes);
+  const Value mean = ReduceAxes("Mean", x, norm.axes);
   const Value centered = x - mean;
   const Value inverse_deviation = norm.InverseRootMeanSquare(centered);
   const Value scaled = norm.Scaled(centered * inverse_deviation);
@@ -82,22 +88,33 @@ Values LpNormalization(OnnxNode& node) {
   const int64_t axis = node.Int("axis", -1);
   const int64_t p = node.Int("p", 2);
   Require(p == 1 || p == 2, kBadFile, "p must be 1 or 2, got {}", p);
-  const Value norm = p == 1 ? Reduce("Sum", node.Op("Abs", {x}), {axis})
-                            : node.Op("Sqrt", {Reduce("Sum", x * x, {axis})});
+  const Value norm = p == 1 ? ReduceAxes("Sum", node.Op("Abs", {x}), {axis})
+                            : node.Op("Sqrt", {ReduceAxes("Sum", x * x, {axis})});
   // A vector of zeros stays as it is.
   const Value is_zero = node.Op("Equal", {norm, ScalarLike(x, 0)});
   return {x / Select(is_zero, ScalarLike(x, 1), norm)};
+}
+
+Values MeanVarianceNormalization(OnnxNode& node) {
+  const Value x = node.input(0);
+  std::vector<int64_t> axes = node.IntList("axes").value_or(std::vector<int64_t>{0, 2, 3});
+  if (axes.empty()) axes = Iota(0, RankOf(x));
+  const Value centered = x - ReduceAxes("Mean", x, axes);
+  const Value deviation = node.Op("Sqrt", {ReduceAxes("Mean", centered * centered, axes)});
+  return {centered / (deviation + node.Float("epsilon", 1e-9F))};
 }
 
 }  // namespace
 
 std::vector<Converter> NormalizationConverters() {
   return {
+      {"Hardmax", AlongRows(Hardmax)},
       {"LayerNormalization", LayerNormalization},
-      {"LogSoftmax", [](OnnxNode& node) { return SoftmaxOp("LogSoftmax", node); }},
+      {"LogSoftmax", AlongRows(LogSoftmax), kWidened},
       {"LpNormalization", LpNormalization},
+      {"MeanVarianceNormalization", MeanVarianceNormalization, kWidened},
       {"RMSNormalization", RmsNormalization},
-      {"Softmax", [](OnnxNode& node) { return SoftmaxOp("Softmax", node); }},
+      {"Softmax", AlongRows(Softmax), kWidened},
   };
 }
 

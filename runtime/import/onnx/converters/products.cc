@@ -2,22 +2,12 @@
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
+#include "runtime/import/onnx/subgraph.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
 
-bool IsVector(Value value) { return value.shape().rank() == 1; }
-
-// As NumPy's matmul: a vector is a row on the left and a column on the right.
-Values MatMul(OnnxNode& node) {
-  const Value a = node.input(0);
-  const Value b = node.input(1);
-  Value product = node.Op("BatchMatMulV2",
-                          {IsVector(a) ? ExpandDims(a, 0) : a, IsVector(b) ? ExpandDims(b, 1) : b});
-  if (IsVector(a)) product = Squeeze(product, {-2});
-  if (IsVector(b)) product = Squeeze(product, {-1});
-  return {product};
-}
+Values MatMul(OnnxNode& node) { return {MatrixProduct(node.input(0), node.input(1))}; }
 
 Value Scale(Value x, double factor) {
   if (factor == 1) return x;
@@ -25,25 +15,52 @@ Value Scale(Value x, double factor) {
   return x * factor;
 }
 
-Values Gemm(OnnxNode& node) {
+// Since opset 29 the left operand may have any rank.
+Value GemmProduct(OnnxNode& node) {
   const Value a = node.input(0);
-  Require(node.opset() < 29 || RankOf(a) == 2, kUnsupported,
-          "input A is supported only as a matrix, got shape {}", a.shape());
-  const Value product = node.Op(
-      "MatMul", {a, node.input(1)},
-      {{"transpose_a", node.Int("transA", 0) != 0}, {"transpose_b", node.Int("transB", 0) != 0}});
+  const Value b = node.input(1);
+  const bool transpose_a = node.Int("transA", 0) != 0;
+  const bool transpose_b = node.Int("transB", 0) != 0;
+  if (node.opset() < 29 || RankOf(a) == 2) {
+    return node.Op("MatMul", {a, b}, {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}});
+  }
+  return MatrixProduct(transpose_a && RankOf(a) > 1 ? SwapWithLastAxis(a, -2) : a,
+                       Transpose(b, transpose_b ? std::vector<int64_t>{1, 0} : Iota(0, 2)));
+}
+
+Values Gemm(OnnxNode& node) {
+  const Value product = GemmProduct(node);
   const Value scaled = Scale(product, node.Float("alpha", 1));
   const std::optional<Value> addend = node.optional_input(2);
   const double beta = node.Float("beta", 1);
   return {addend && beta != 0 ? scaled + Scale(*addend, beta) : scaled};
 }
 
+// A loop over the groups, each of which multiplies the rows that chose it in one product.
+Values GroupedMatMul(OnnxNode& node) {
+  const Value weights = node.input(1);
+  const Value groups = node.builder().Cast(node.input(2), DType::kInt64);
+  const bool transposed = node.Int("transB", 0) != 0;
+  const Value shape = Concat({ShapeOf(groups), DimsOf(weights, {transposed ? 1 : 2})}, 0);
+  const std::optional<Value> bias = node.optional_input(3);
+  const Value start = bias ? Take(*bias, groups, 0) : node.Op("Fill", {shape, ZeroLike(weights)});
+  const auto add_group = [&](Subgraph& body, Value group, const Values& sums) {
+    const Value places = Apply("Where", {Apply("Equal", {body.Capture(groups), group})});
+    const Value rows = Take(body.Capture(node.input(0)), Take(places, 0, 1), 0);
+    const Value product = Apply("MatMul", {rows, Take(body.Capture(weights), group, 0)},
+                                {{"transpose_b", transposed}});
+    return Round{.state = {Apply("TensorScatterAdd", {sums[0], places, product})}};
+  };
+  return Repeat(node, DimOf(weights, 0), {start}, add_group).state;
+}
+
 }  // namespace
 
 std::vector<Converter> ProductConverters() {
   return {
-      {"Gemm", Gemm},
-      {"MatMul", MatMul},
+      {"Gemm", Gemm, kWidened},
+      {"GroupedMatMul", GroupedMatMul, kWidened},
+      {"MatMul", MatMul, kWidened},
   };
 }
 

@@ -20,8 +20,9 @@ class Reduction {
     }
   }
 
-  Value operator()(std::string_view op, Value x) const {
-    return x.builder().Op(op, {x, axes_}, {{"keep_dims", keep_dims_}});
+  Value operator()(std::string_view op, Value x) const { return Over(op, x, keep_dims_); }
+  Value Over(std::string_view op, Value x, bool keep_dims) const {
+    return Apply(op, {x, axes_}, {{"keep_dims", keep_dims}});
   }
 
  private:
@@ -61,6 +62,14 @@ Value L1(const Reduction& reduce, Value x) { return reduce("Sum", x.builder().Op
 Value L2(const Reduction& reduce, Value x) { return ApplyReal("Sqrt", SumSquare(reduce, x)); }
 Value LogSum(const Reduction& reduce, Value x) { return ApplyReal("Log", reduce("Sum", x)); }
 
+// Taking the largest element out keeps the exponentials finite.
+Value LogSumExp(const Reduction& reduce, Value x) {
+  const Value real = kFloats.contains(x.dtype()) ? x : x.builder().Cast(x, DType::kFloat64);
+  const Value largest = reduce.Over("Max", real, /*keep_dims=*/true);
+  const Value shift = Select(Apply("IsFinite", {largest}), largest, ZeroLike(real));
+  return CastLike(LogSum(reduce, Apply("Exp", {real - shift})) + reduce("Sum", shift), x);
+}
+
 Values ArgExtreme(std::string_view op, OnnxNode& node) {
   const Value x = node.input(0);
   const int64_t axis = node.Int("axis", 0);
@@ -75,9 +84,15 @@ Values ArgExtreme(std::string_view op, OnnxNode& node) {
   return {node.Flag("keepdims", true) ? ExpandDims(index, axis) : index};
 }
 
-Values CumSum(OnnxNode& node) {
-  return {node.Op("Cumsum", {node.input(0), AsScalar(node.input(1))},
-                  {{"exclusive", node.Flag("exclusive")}, {"reverse", node.Flag("reverse")}})};
+auto Running(std::string_view op) {
+  return [=](OnnxNode& node) -> Values {
+    return {node.Op(op, {node.input(0), AsScalar(node.input(1))},
+                    {{"exclusive", node.Flag("exclusive")}, {"reverse", node.Flag("reverse")}})};
+  };
+}
+
+Values LogCumSumExp(OnnxNode& node) {
+  return {node.Op("CumulativeLogsumexp", {node.input(0), node.builder().Int(node.Int("axis", 0))})};
 }
 
 // Turns the order of numbers round, without overflow. Its own inverse.
@@ -92,7 +107,8 @@ Values TopK(OnnxNode& node) {
   node.Disregard("sorted");  // A sorted answer is right either way.
   const Value x = SwapWithLastAxis(node.input(0), axis);
   Builder& builder = node.builder();
-  const Values top = builder.MultiOp("TopKV2", {largest ? x : Mirror(x), AsScalar(node.input(1))});
+  const Value k = node.opset() < 10 ? builder.Int(node.Int("k")) : AsScalar(node.input(1));
+  const Values top = builder.MultiOp("TopKV2", {largest ? x : Mirror(x), k});
   return {SwapWithLastAxis(largest ? top[0] : Mirror(top[0]), axis),
           SwapWithLastAxis(builder.Cast(top[1], DType::kInt64), axis)};
 }
@@ -103,16 +119,19 @@ std::vector<Converter> ReductionConverters() {
   return {
       {"ArgMax", [](OnnxNode& node) { return ArgExtreme("ArgMax", node); }},
       {"ArgMin", [](OnnxNode& node) { return ArgExtreme("ArgMin", node); }},
-      {"CumSum", CumSum},
-      {"ReduceL1", Reduce(L1)},
-      {"ReduceL2", Reduce(L2)},
-      {"ReduceLogSum", Reduce(LogSum)},
+      {"CumProd", Running("Cumprod")},
+      {"CumSum", Running("Cumsum")},
+      {"LogCumSumExp", LogCumSumExp},
+      {"ReduceL1", Reduce(L1), kWidened},
+      {"ReduceL2", Reduce(L2), kWidened},
+      {"ReduceLogSum", Reduce(LogSum), kWidened},
+      {"ReduceLogSumExp", Reduce(LogSumExp), kWidened},
       {"ReduceMax", Reduce(Max)},
-      {"ReduceMean", Reduce(Mean)},
+      {"ReduceMean", Reduce(Mean), kWidened},
       {"ReduceMin", Reduce(Min)},
-      {"ReduceProd", Reduce(Prod)},
-      {"ReduceSum", Reduce(Sum, /*axes_input_since=*/13)},
-      {"ReduceSumSquare", Reduce(SumSquare)},
+      {"ReduceProd", Reduce(Prod), kWidened},
+      {"ReduceSum", Reduce(Sum, /*axes_input_since=*/13), kWidened},
+      {"ReduceSumSquare", Reduce(SumSquare), kWidened},
       {"TopK", TopK},
   };
 }

@@ -38,9 +38,11 @@ Value SliceAxes(Value data, Value axes, Value starts, Value ends, std::optional<
 }
 
 Values Slice(OnnxNode& node) {
-  const Value starts = node.input(1);
-  const Value axes = node.optional_input(3).value_or(Positions(DimOf(starts, 0)));
-  return {SliceAxes(node.input(0), axes, starts, node.input(2), node.optional_input(4))};
+  const std::optional<Value> starts = node.InputSince(10, 1, "starts");
+  const std::optional<Value> ends = node.InputSince(10, 2, "ends");
+  Require(starts && ends, kBadFile, "the starts or the ends are missing");
+  const Value axes = node.InputSince(10, 3, "axes").value_or(Positions(DimOf(*starts, 0)));
+  return {SliceAxes(node.input(0), axes, *starts, *ends, node.optional_input(4))};
 }
 
 // Since opset 18 the last of the equal parts may be shorter.
@@ -90,44 +92,16 @@ Values SplitToSequence(OnnxNode& node) {
 
 Values SequenceAt(OnnxNode& node) { return {node.sequence(0)(AsScalar(node.input(1)))}; }
 
-Values Concat(OnnxNode& node) {
-  Values inputs = node.inputs();
-  const int64_t axis = node.Int("axis");
-  if (inputs.size() == 1) return inputs;
-  inputs.push_back(node.builder().Int(axis));
-  return {node.Op("ConcatV2", inputs)};
-}
+Values ConvertConcat(OnnxNode& node) { return {Concat(node.inputs(), node.Int("axis"))}; }
 
 Values Tile(OnnxNode& node) { return {node.Op("Tile", {node.input(0), node.input(1)})}; }
-
-// A negative pad cuts elements off.
-Values Pad(OnnxNode& node) {
-  node.Choice("mode", {"constant"});
-  Builder& builder = node.builder();
-  const Value data = node.input(0);
-  const Value zero = builder.Int(0);
-  const Value pads = node.Op("Reshape", {node.input(1), builder.Ints({2, -1})});
-  Values sides = {node.Op("GatherV2", {pads, zero, zero}),
-                  node.Op("GatherV2", {pads, builder.Int(1), zero})};
-  if (const std::optional<Value> axes = node.optional_input(3)) {
-    for (Value& side : sides) side = Overwrite(PerAxis(data, 0), *axes, side);
-  }
-  const Value growth = node.Op("Maximum", {node.Op("Pack", sides, {{"axis", int64_t{1}}}), zero});
-  const std::optional<Value> fill = node.optional_input(2);
-  const Value grown =
-      fill ? node.Op("PadV2", {data, growth, AsScalar(*fill)}) : node.Op("Pad", {data, growth});
-  if (IsKnownNonNegative(node.input(1))) return {grown};
-  return {node.Op("Slice", {grown, node.Op("Maximum", {-sides[0], zero}),
-                            ShapeOf(data) + sides[0] + sides[1]})};
-}
 
 }  // namespace
 
 std::vector<Converter> SlicingConverters() {
   return {
-      {"Concat", Concat}, {"Pad", Pad},     {"SequenceAt", SequenceAt},
-      {"Slice", Slice},   {"Split", Split}, {"SplitToSequence", SplitToSequence},
-      {"Tile", Tile},
+      {"Concat", ConvertConcat}, {"SequenceAt", SequenceAt},           {"Slice", Slice},
+      {"Split", Split},          {"SplitToSequence", SplitToSequence}, {"Tile", Tile},
   };
 }
 

@@ -1,0 +1,141 @@
+#include "runtime/import/onnx/subgraph.h"
+
+#include "runtime/import/onnx/idioms.h"
+#include "runtime/import/onnx/scope.h"
+
+namespace graphd::runtime::onnx_import {
+namespace {
+
+// A While carries the index of the round, the limit, the state, the stacks and what is captured.
+constexpr int kCounters = 2;
+
+FunctionPtr IndexIsBelowLimit(OnnxNode& node, const Values& carried) {
+  Values nothing;
+  Subgraph condition(node, "condition", nothing);
+  Values parameters;
+  for (const Value value : carried) {
+    parameters.push_back(condition.AddParameter(value.dtype(), Shape::UnknownRank()));
+  }
+  condition.AddResults({Apply("Less", {parameters[0], parameters[1]})});
+  return condition.Finish();
+}
+
+// Opens the dimensions that `next` does not keep. Returns whether there were any.
+bool Loosen(std::vector<Shape>& shapes, const Values& next) {
+  Require(next.size() == shapes.size(), kBadFile, "the body must give {} values back, got {}",
+          shapes.size(), next.size());
+  const std::vector<Shape> before = shapes;
+  for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = Generalize(shapes[i], next[i].shape());
+  return shapes != before;
+}
+
+// The shape of `count` rows, with `open` for each dimension that is not known.
+Shape StackShape(Value row, int64_t count, int64_t open) {
+  if (!row.shape().has_rank()) return open == kUnknownDim ? Shape::UnknownRank() : Shape{count};
+  Shape shape{count};
+  for (const int64_t dim : row.shape()) shape.push_back(dim == kUnknownDim ? open : dim);
+  return shape;
+}
+
+// Stacks have room to spare.
+Value FirstRows(Value stack, Value count) {
+  Builder& builder = stack.builder();
+  return Apply("StridedSlice", {stack, builder.Ints({0}), ExpandDims(count, 0), builder.Ints({1})});
+}
+
+// Nothing if the state needs looser shapes, which it then leaves in `shapes`.
+std::optional<Round> TryRepeat(OnnxNode& node, Value limit, const Values& state,
+                               std::vector<Shape>& shapes, const RoundBuilder& build_round) {
+  Values captured;
+  Subgraph body(node, "body", captured);
+  const Value index = body.AddParameter(DType::kInt64, {});
+  const Value end = body.AddParameter(DType::kInt64, {});
+  Values current;
+  for (size_t i = 0; i < state.size(); ++i) {
+    current.push_back(body.AddParameter(state[i].dtype(), shapes[i]));
+  }
+  const Round round = build_round(body, index, current);
+  if (Loosen(shapes, round.state)) return std::nullopt;
+
+  Values carried = {node.builder().Int(0), limit};
+  carried.insert(carried.end(), state.begin(), state.end());
+  body.AddResults({index + 1, round.goes_on ? Select(*round.goes_on, end, index) : end});
+  body.AddResults(round.state);
+  for (const Value row : round.rows) {
+    const Value stack = body.AddParameter(row.dtype(), StackShape(row, kUnknownDim, kUnknownDim));
+    body.AddResults({Apply("PutRow", {stack, index, row})});
+    carried.push_back(node.builder().Constant(
+        Tensor::Zeros(row.dtype(), StackShape(row, 0, 0), node.builder().account())));
+  }
+  for (const Value outer : Values(captured)) {
+    body.AddResults({body.Capture(outer)});
+    carried.push_back(outer);
+  }
+  const Values last = node.builder().MultiOp(
+      "While", carried, {{"cond", IndexIsBelowLimit(node, carried)}, {"body", body.Finish()}});
+
+  const auto stacks = last.begin() + kCounters + std::ssize(state);
+  Round result{.state = {last.begin() + kCounters, stacks}};
+  for (int i = 0; i < std::ssize(round.rows); ++i) {
+    const Shape shape = StackShape(round.rows[i], kUnknownDim, kUnknownDim);
+    result.rows.push_back(EnsureShape(FirstRows(stacks[i], last[0]), shape));
+  }
+  return result;
+}
+
+}  // namespace
+
+Subgraph::Subgraph(OnnxNode& node, std::string_view name, Values& captured)
+    : node_(node),
+      captured_(captured),
+      function_{.name = fmt::format("{}/{}", node.scope().node_name(), name)},
+      builder_(function_.nodes, node.builder().workspace()) {}
+
+Value Subgraph::AddParameter(DType dtype, const Shape& shape) {
+  const Value parameter = Placeholder(dtype, shape);
+  function_.parameters.push_back(parameter.endpoint().node);
+  return parameter;
+}
+
+Value Subgraph::Capture(Value outer) {
+  if (outer.constant() != nullptr) return builder_.Constant(*outer.constant());
+  const auto [capture, is_new] = captures_.try_emplace(outer.endpoint());
+  if (is_new) {
+    capture->second = Placeholder(outer.dtype(), outer.shape());
+    if (std::ranges::count(captured_, outer.endpoint(), &Value::endpoint) == 0) {
+      captured_.push_back(outer);
+    }
+  }
+  return capture->second;
+}
+
+Values Subgraph::Translate(const onnx::GraphProto& graph, const Values& inputs) {
+  Scope scope(node_.scope(), builder_, [this](Value outer) { return Capture(outer); });
+  scope.DefineInputs(graph, inputs);
+  return scope.Translate(graph);
+}
+
+void Subgraph::AddResults(const Values& results) {
+  for (const Value result : results) function_.results.push_back(result.endpoint());
+}
+
+FunctionPtr Subgraph::Finish() {
+  for (const Value outer : Values(captured_)) {
+    function_.parameters.push_back(Capture(outer).endpoint().node);
+  }
+  return FinishFunction(std::move(function_));
+}
+
+Value Subgraph::Placeholder(DType dtype, const Shape& shape) {
+  return builder_.Op("Placeholder", {}, {{"dtype", dtype}, {"shape", shape}});
+}
+
+Round Repeat(OnnxNode& node, Value limit, const Values& state, const RoundBuilder& build_round) {
+  std::vector<Shape> shapes;
+  for (const Value value : state) shapes.push_back(value.shape());
+  while (true) {
+    if (auto result = TryRepeat(node, limit, state, shapes, build_round)) return *result;
+  }
+}
+
+}  // namespace graphd::runtime::onnx_import
