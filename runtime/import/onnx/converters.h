@@ -17,7 +17,7 @@ inline constexpr int kNoOpset = 0;
 
 enum Precision {
   kAsGiven,
-  // If its first input is a 16-bit float, the converter sees float32 and its results are cast back.
+  // If its operands are 16-bit floats, the converter sees float32 and its results are cast back.
   // A chain of such ops rounds once, at its end.
   kWidened,
 };

@@ -23,6 +23,12 @@ size_t SizeOf(const onnx::NodeProto& node) {
   return 1 + node.input_size() + node.output_size() + NameOf(node).size() / kMaxPrefixLength;
 }
 
+// Passes over a condition.
+DType OperandType(OnnxNode& node) {
+  const DType first = node.input(0).dtype();
+  return first == DType::kBool && node.num_inputs() > 1 ? node.input(1).dtype() : first;
+}
+
 std::string PrefixWithin(const std::string& node_name) {
   return node_name.size() < kMaxPrefixLength ? node_name + "/" : "";
 }
@@ -138,7 +144,7 @@ Values Scope::Convert(const onnx::NodeProto& node) {
   Require(opset_ != kNoOpset, kBadFile, "the model does not say which ONNX opset it uses");
   OnnxNode view(node, AttributesOf(node), *this);
   const Converter& converter = *FindConverter(node.op_type());
-  const DType dtype = converter.precision == kWidened ? view.input(0).dtype() : DType::kFloat32;
+  const DType dtype = converter.precision == kWidened ? OperandType(view) : DType::kFloat32;
   if (kHalves.contains(dtype)) view.WidenInputs();
   Values results = converter.convert(view);
   view.CheckAllWasRead();

@@ -203,7 +203,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Sum", Variadic("AddV2"), kWidened},
       {"Tan", Unary("Tan"), kWidened},
       {"Tanh", Unary("Tanh"), kWidened},
-      {"Where", Same("SelectV2", 3)},
+      {"Where", Same("SelectV2", 3), kWidened},
       {"Xor", Binary("NotEqual")},
   };
 }

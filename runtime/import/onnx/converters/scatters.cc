@@ -4,18 +4,22 @@
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
-#include "runtime/import/onnx/scope.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
 
-// The element that was there counts as one of those that are averaged.
+// The element that was there counts as one of those that are averaged. Integers round down.
 Value ScatterMean(Value data, Value tuples, Value updates) {
-  const Value sums = Apply("TensorScatterAdd", {data, tuples, updates});
+  const bool real = kFloats.contains(data.dtype());
+  const DType wide = real                       ? DType::kFloat64
+                     : SizeOf(data.dtype()) < 8 ? DType::kInt64
+                                                : data.dtype();
+  const Value old = data.builder().Cast(data, wide);
+  updates = CastLike(updates, old);
+  const Value sums = Apply("TensorScatterAdd", {old, tuples, updates});
   const Value counts =
-      Apply("TensorScatterAdd", {Apply("OnesLike", {data}), tuples, Apply("OnesLike", {updates})});
-  Require(kFloats.contains(data.dtype()), kUnsupported, "a mean of integers is not supported");
-  return sums / counts;
+      Apply("TensorScatterAdd", {Apply("OnesLike", {old}), tuples, Apply("OnesLike", {updates})});
+  return CastLike(Apply(real ? "RealDiv" : "FloorDiv", {sums, counts}), data);
 }
 
 Value Scatter(OnnxNode& node, Value tuples) {
@@ -27,8 +31,8 @@ Value Scatter(OnnxNode& node, Value tuples) {
   const auto reduction = node.Choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
   const Value data = node.input(0);
   const Value updates = node.input(2);
-  if (reduction != "mean") return node.Op(kOps.at(reduction), {data, tuples, updates});
-  return CastLike(ScatterMean(node.scope().Widen(data), tuples, node.scope().Widen(updates)), data);
+  if (reduction == "mean") return ScatterMean(data, tuples, updates);
+  return node.Op(kOps.at(reduction), {data, tuples, updates});
 }
 
 Values ScatterNd(OnnxNode& node) {
