@@ -35,6 +35,20 @@ def measure(client, peer):
             at_least=10,
         ),
         compare(
+            "add a node and run it, 1,000 times / TensorFlow",
+            job("first rounds"),
+            peer.add_and_run,
+            2,
+            at_least=20,
+        ),
+        compare(
+            "rounds 9,001 to 10,000 / the first 1,000",
+            job("last rounds"),
+            job("first rounds"),
+            3,
+            within=1.2,
+        ),
+        compare(
             "feed and fetch 64 MiB / TensorFlow",
             job("feed and fetch"),
             peer.feed_and_fetch,
@@ -48,7 +62,7 @@ def main():
     with (
         Daemon() as graphd,
         started(BIN / "echo_server") as echo,
-        started(sys.executable, tensorflow_master.__file__) as master,
+        started(sys.executable, "-m", tensorflow_master.__name__) as master,
         started(BIN / "rpc_bench", graphd.address, echo.stdout.readline().strip()) as client,
     ):
         results = measure(client, tensorflow_master.Jobs(master.stdout.readline().strip()))

@@ -18,6 +18,7 @@ namespace graphd::bench {
 namespace {
 
 constexpr int kChainLength = 1000;
+constexpr int kRounds = 1000;
 constexpr int kQuickCalls = 300;
 constexpr int64_t kLargeFloats = 16 << 20;
 
@@ -103,6 +104,19 @@ class GraphdJobs {
            });
   }
 
+  // Rounds of adding a node and running it, after `earlier` ones that are not timed.
+  double Rounds(int earlier) {
+    Session session = Session::Connect(session_.target());
+    const Output x = session.Placeholder<float>({});
+    const auto play = [&](int first, int count) {
+      for (int i = first; i < first + count; ++i) {
+        Expect(session.Run(x + i, {{x, 1.0F}}).scalar<float>() == static_cast<float>(i + 1));
+      }
+    };
+    play(0, earlier);
+    return Seconds([&] { play(earlier, kRounds); });
+  }
+
   double FeedAndFetch() {
     Tensor result;
     const double seconds = Seconds([&] { result = session_.Run(plus_one_, {{x_, large_}}); });
@@ -144,6 +158,8 @@ int main(int argc, char** argv) {
       {"stream", [&] { return graphd.Stream(); }},
       {"dependent runs", [&] { return graphd.DependentRuns(); }},
       {"first run", [&] { return graphd.FirstRunOfChain(); }},
+      {"first rounds", [&] { return graphd.Rounds(0); }},
+      {"last rounds", [&] { return graphd.Rounds(9 * graphd::bench::kRounds); }},
       {"feed and fetch", [&] { return graphd.FeedAndFetch(); }},
       {"keep identity", [&] { return graphd.KeepIdentity(); }}};
   for (std::string job; std::getline(std::cin, job);) std::cout << jobs.at(job)() << std::endl;

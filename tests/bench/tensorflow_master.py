@@ -2,18 +2,14 @@
 
 import socket
 import sys
-import time
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
+from tests.bench.turns import median_seconds, seconds
+
 CHAIN_LENGTH = 1000
-
-
-def seconds(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+ROUNDS = 1000
 
 
 class Jobs:
@@ -25,6 +21,17 @@ class Jobs:
             x = tf.placeholder(tf.float32)
             self.add_one = tf.Session(self.target).make_callable(x + 1, [x])
         self.large = (np.arange(16 << 20) % 1000).astype(np.float32)
+
+    def scalar(self):
+        one = np.float32(1)
+        return median_seconds(lambda: self.add_one(one) == 2)
+
+    def add_and_run(self):
+        with tf.Graph().as_default(), tf.Session(self.target) as session:
+            x = tf.placeholder(tf.float32, [])
+            elapsed, values = seconds(lambda: [session.run(x + i, {x: 1}) for i in range(ROUNDS)])
+        assert values == list(range(1, ROUNDS + 1))
+        return elapsed
 
     def dependent_runs(self):
         # The values go through the client, since this master's handles do not work.

@@ -2,6 +2,7 @@
 
 import statistics
 import subprocess
+import time
 from contextlib import contextmanager
 
 
@@ -17,6 +18,19 @@ def started(*command):
 def ask(process, line):
     print(line, file=process.stdin)
     return process.stdout.readline().strip()
+
+
+def seconds(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def median_seconds(call):
+    """Of a quick call, which returns whether its result is right."""
+    times, results = zip(*(seconds(call) for _ in range(300)), strict=True)
+    assert all(results)
+    return statistics.median(times)
 
 
 def readable(seconds):

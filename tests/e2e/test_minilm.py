@@ -1,7 +1,8 @@
-"""A pretrained encoder through graphctl and the C++ example, against ONNX Runtime."""
+"""A pretrained encoder through graphctl and the two search examples, against ONNX Runtime."""
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pydoc_data.topics import topics
@@ -13,6 +14,7 @@ from tests.support import minilm
 from tests.support.daemon import BIN, ROOT
 from tests.support.onnx_models import run_in_onnx_runtime
 
+SEARCH = ROOT / "client/examples/semantic_search/search.py"
 QUERIES = [
     "How do I leave a loop early?",
     "What happens when an error is not caught?",
@@ -36,6 +38,14 @@ def embed(texts):
     mask = feeds["attention_mask"][..., None]
     mean = (tokens * mask).sum(axis=1) / mask.sum(axis=1)
     return mean / np.linalg.norm(mean, axis=1, keepdims=True)
+
+
+def check_answers(sentences, rows, scores):
+    cosines = embed(QUERIES) @ embed(sentences).T
+    best = np.argsort(-cosines)[:, :3]
+    np.testing.assert_array_equal(rows, best)
+    expected = np.take_along_axis(cosines, best, axis=1)
+    np.testing.assert_allclose(scores, expected, rtol=0, atol=minilm.TOLERANCE)
 
 
 @pytest.mark.parametrize(("count", "repeats"), [(1, 1), (5, 1), (1, 20)])
@@ -66,12 +76,36 @@ def test_semantic_search(daemon, sentences, tmp_path):
 
     answers = np.float64(re.findall(r"^  (\S+)  #(\d+)", report, re.MULTILINE))
     scores, rows = answers.reshape(len(QUERIES), -1, 2).transpose(2, 0, 1)
-    index = embed(sentences)
-    cosines = embed(QUERIES) @ index.T
-    best = np.argsort(-cosines)[:, :3]
-    np.testing.assert_array_equal(rows, best)
-    expected = np.take_along_axis(cosines, best, axis=1)
-    np.testing.assert_allclose(scores, expected, rtol=0, atol=minilm.TOLERANCE)
+    check_answers(sentences, rows, scores)
 
-    assert f"{4 * index.size} bytes in 1 handle" in report
+    assert f"{4 * 384 * len(sentences)} bytes in 1 handle" in report
     assert int(re.search(r"received: (\d+)", report)[1]) < 200 * len(QUERIES)
+
+
+def test_search_of_a_folder(daemon, sentences, tmp_path):
+    sentences = sentences[:100]
+    (tmp_path / "more").mkdir()
+    (tmp_path / "first.md").write_text("\n\n".join(sentences[:50]), encoding="utf-8")
+    (tmp_path / "more/SECOND.TXT").write_text("\n\n".join(sentences[50:]), encoding="utf-16")
+    for ignored in "._first.md", "queries.csv":
+        (tmp_path / ignored).write_text("\n\n".join(QUERIES))
+    command = [sys.executable, SEARCH, tmp_path, "--target", daemon.address]
+    report = subprocess.check_output(command, input="\n".join(QUERIES), encoding="utf-8")
+
+    answers = re.findall(r"^  (\S+)  \S+:(\d+)  (.*)", report, re.MULTILINE)
+    rows = [sentences.index(text) for _, _, text in answers]
+    assert [int(line) for _, line, _ in answers] == [row % 50 * 2 + 1 for row in rows]
+    scores = [float(score) for score, _, _ in answers]
+    check_answers(sentences, *(np.reshape(part, (len(QUERIES), 3)) for part in (rows, scores)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_search_reads_text_as_editors_save_it(tmp_path, encoding, newline):
+    path = tmp_path / "notes.txt"
+    text = "The café opens at nine,\n  and it’s closed on Sundays.\n \t\n\nA coffee costs €3."
+    path.write_text(text, encoding=encoding, newline=newline)
+    assert list(runpy.run_path(SEARCH)["read_file"](path)) == [
+        (f"{path}:1", "The café opens at nine, and it’s closed on Sundays."),
+        (f"{path}:5", "A coffee costs €3."),
+    ]

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from onnx import TensorProto, helper, numpy_helper
 
 import graphd
+from tests.support.daemon import Daemon
 
 WEIGHTS = np.random.default_rng(0).normal(size=(600, 600)).astype(np.float32) / 25
 X = np.ones((2, 600), np.float32)
@@ -69,6 +70,15 @@ def test_importing_again_costs_nothing_until_a_file_changes(s, tmp_path):
     assert s.stats().bytes_sent - before.bytes_sent < 2 * X.nbytes
     (-WEIGHTS).tofile(tmp_path / "weights")
     assert_allclose(apply(s, s.import_model(path)), 1 - X @ WEIGHTS, atol=1e-4)
+
+
+def test_a_model_that_the_daemon_has_loaded(tmp_path):
+    with Daemon(f"--model=affine={save(tmp_path / 'm.onnx')}") as daemon:
+        with graphd.Session(daemon.address, model="affine") as s:
+            assert_allclose(apply(s, s.model), X @ WEIGHTS + 1, atol=1e-4)
+            with graphd.Session.attach(s.target, s.id) as guest:
+                z = guest.model({"b.0": 2}, x=X)["z"]
+                assert_allclose(guest.run(z), X @ WEIGHTS + 2, atol=1e-4)
 
 
 def test_files_may_be_links_as_in_a_model_cache(s, tmp_path):

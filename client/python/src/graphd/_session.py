@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import gc
 import math
 import os
 import sys
@@ -78,6 +79,8 @@ class Session(Graph):
         `model` names one that the daemon loaded (--model NAME=PATH). The graph starts with it, and
         shares its weights with all other such sessions.
         """
+        if _is_interactive():
+            gc.collect()  # Closes the sessions that earlier runs of a cell left behind.
         if lease is None:
             lease = 0 if name or _is_interactive() else _PROGRAM_LEASE
         request = pb.CreateSessionRequest(
