@@ -22,7 +22,7 @@ from tests.support.daemon import Daemon
 from tests.support.pretrained import EXAMPLES, GPT2, SMOLLM2, WHISPER, folder_of
 from tests.support.reference_decoder import OnnxRuntimeModel
 
-SPEECH = "the weather is very nice today and we are going to walk in the park"
+SPEECH = "Hello, my name is John, and I live in a small house near the river."
 
 
 @pytest.fixture(scope="module", params=[GPT2, SMOLLM2, WHISPER])
@@ -39,7 +39,7 @@ def host(name):
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     path = tmp_path_factory.mktemp("speech") / "speech.wav"
-    subprocess.run(["espeak-ng", "-ven-us", "-s140", "-w", path, SPEECH], check=True)
+    subprocess.run(["espeak-ng", "-ven-gb", "-s140", "-w", path, SPEECH], check=True)
     return path
 
 
@@ -120,4 +120,4 @@ def test_chat_remembers_earlier_turns(daemon):
 
 def test_transcribe_hears_the_words(daemon, recording):
     output = run_example(daemon, "transcribe.py", folder_of(WHISPER), recording)
-    assert re.findall(r"\w+", output.lower()) == SPEECH.split()
+    assert re.findall(r"\w+", output.lower()) == re.findall(r"\w+", SPEECH.lower())
