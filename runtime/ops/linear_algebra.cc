@@ -97,6 +97,14 @@ void Invert(KernelContext& context) {
   kernels::Invert(MatricesOf(context, 0, kAdjoint), context.AllocateOutput(0), context.workspace());
 }
 
+void InferDeterminant(InferContext& context) {
+  context.AddOutput(context.dtype(0), SquareInput(context).batch);
+}
+
+void Determinant(KernelContext& context) {
+  kernels::Determinant(context.input(0), context.AllocateOutput(0), context.workspace());
+}
+
 void Cholesky(KernelContext& context) {
   kernels::Cholesky(context.input(0), context.AllocateOutput(0), context.workspace());
 }
@@ -138,6 +146,12 @@ const RegisterOps kOps{
      .traits = kWidens,
      .infer = InferSquare,
      .kernel = Invert},
+    {.name = "MatrixDeterminant",
+     .doc = "The determinant of a matrix.",
+     .inputs = {{"input", kFloats, kMatrices}},
+     .traits = kWidens,
+     .infer = InferDeterminant,
+     .kernel = Determinant},
     {.name = "Cholesky",
      .doc = "The lower triangular l with l l' = input; NaN unless that is positive definite.",
      .inputs = {{"input", kFloats, kMatrices}},

@@ -231,6 +231,8 @@ MATH = [
     *(case(op, WIDE_RANGE) for op in ["Asin", "Acos", "Atan", "Asinh", "Acosh", "Atanh"]),
     *(case(op, X * 9) for op in ["Sinh", "Cosh", "Selu", "Celu", "ThresholdedRelu", "Hardmax"]),
     case("Hardmax", TIES, opset=11),
+    case("Det", floats(2, 4, 4)),
+    case("Einsum", floats(3, 2, 3), floats(2), equation="iji,j->i"),
     case("Shrink", X, bias=0.2),
     case("BitwiseNot", BYTES),
     *(case("BitShift", BYTES, np.uint8([0, 1, 4, 7]), direction=way) for way in ["LEFT", "RIGHT"]),
@@ -309,8 +311,38 @@ ATTENTION = [
     ),
 ]
 
+IMAGE = floats(2, 4, 7, 6)
+BOXES = np.float32([[0, 0, 5, 6], [-3, 1, 2, 12], [2, 2, 2, 2], [1.5, 0.2, 4.4, 3]])
+REGIONS = [
+    *(case("AffineGrid", floats(2, 2, 3), [2, 1, 4, 5], opset=20, align_corners=c) for c in [0, 1]),
+    case(
+        "Col2Im",
+        floats(2, 12, 6),
+        [4, 6],
+        [2, 3],
+        strides=[2, 1],
+        dilations=[1, 2],
+        pads=[1, 0, 0, 1],
+    ),
+    case(
+        "DeformConv",
+        IMAGE,
+        floats(6, 2, 3, 2),
+        floats(2, 24, 3, 5),
+        floats(6),
+        floats(2, 12, 3, 5),
+        opset=19,
+        group=2,
+        offset_group=2,
+        strides=[2, 1],
+    ),
+    case("RoiAlign", IMAGE, BOXES, [0, 1, 1, 0], output_height=2, output_width=3),
+    case("RoiAlign", IMAGE, BOXES, [0, 1, 1, 0], opset=10, sampling_ratio=2, spatial_scale=0.7),
+    case("RoiAlign", IMAGE, BOXES[:0], [], output_height=2),
+]
+
 FAMILIES = [ELEMENTWISE, NORMALIZATIONS, REDUCING, PRODUCTS, SHAPES, BLOCKS, INDEXING]
-FAMILIES += [OLD_OPSETS, MATH, QUANTIZED, PLACING, SIGNALS, ATTENTION]
+FAMILIES += [OLD_OPSETS, MATH, QUANTIZED, PLACING, SIGNALS, ATTENTION, REGIONS]
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,18 @@ namespace {
 
 std::map<std::string_view, Converter> AllConverters() {
   std::map<std::string_view, Converter> converters;
-  for (const auto family :
-       {ActivationConverters,  AttentionConverters,     ChannelNormalizationConverters,
-        ControlConverters,     ConvolutionConverters,   EinsumConverters,
-        ElementwiseConverters, GeneratorConverters,     IndexingConverters,
-        LossConverters,        NormalizationConverters, PaddingConverters,
-        PoolingConverters,     ProductConverters,       QuantizationConverters,
-        ReductionConverters,   ScatterConverters,       ShapeConverters,
-        SignalConverters,      SlicingConverters,       StateSpaceConverters,
-        TrigonometryConverters}) {
+  for (const auto family : {ActivationConverters, AttentionConverters,
+                            BitPackingConverters, ChannelNormalizationConverters,
+                            ControlConverters,    ConvolutionConverters,
+                            EinsumConverters,     ElementwiseConverters,
+                            GeneratorConverters,  IndexingConverters,
+                            LossConverters,       NormalizationConverters,
+                            PaddingConverters,    PoolingConverters,
+                            ProductConverters,    QuantizationConverters,
+                            ReductionConverters,  RegionConverters,
+                            ScatterConverters,    ShapeConverters,
+                            SignalConverters,     SlicingConverters,
+                            StateSpaceConverters, TrigonometryConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }
   return converters;

@@ -29,12 +29,13 @@ struct Converter {
   Precision precision = kAsGiven;
 };
 
-// Null for an op that we lack.
+// Null for an op that we lack. Outside the standard domain, a name starts with its domain.
 const Converter* FindConverter(std::string_view op);
 
 // The families, each in its file under converters/.
 std::vector<Converter> ActivationConverters();
 std::vector<Converter> AttentionConverters();
+std::vector<Converter> BitPackingConverters();
 std::vector<Converter> ChannelNormalizationConverters();
 std::vector<Converter> ControlConverters();
 std::vector<Converter> ConvolutionConverters();
@@ -49,6 +50,7 @@ std::vector<Converter> PoolingConverters();
 std::vector<Converter> ProductConverters();
 std::vector<Converter> QuantizationConverters();
 std::vector<Converter> ReductionConverters();
+std::vector<Converter> RegionConverters();
 std::vector<Converter> ScatterConverters();
 std::vector<Converter> ShapeConverters();
 std::vector<Converter> SignalConverters();

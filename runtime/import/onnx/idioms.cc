@@ -143,6 +143,14 @@ Value SliceAxis(Value data, int64_t axis, Value begin, Value end) {
                {{"begin_mask", whole}, {"end_mask", whole}});
 }
 
+Value PadAxisTo(Value data, int64_t axis, Value size, Value fill) {
+  const Value missing = size - DimOf(data, axis);
+  if (KnownInts(missing) == std::vector<int64_t>{0}) return data;
+  const Value none = PerAxis(data, 0);
+  const Value after = Overwrite(none, data.builder().Ints({axis}), ExpandDims(missing, 0));
+  return Apply("PadV2", {data, Apply("Pack", {none, after}, {{"axis", int64_t{1}}}), fill});
+}
+
 Value Concat(std::vector<Value> values, int64_t axis) {
   if (values.size() == 1) return values.front();
   values.push_back(values.front().builder().Int(axis));

@@ -49,6 +49,8 @@ Value Take(Value data, Value indices, int64_t axis);
 Value Take(Value data, int64_t index, int64_t axis);
 // As Python's [begin:end] along an axis. Takes int64 scalars.
 Value SliceAxis(Value data, int64_t axis, Value begin, Value end);
+// Appends copies of `fill` to an axis until it has `size`.
+Value PadAxisTo(Value data, int64_t axis, Value size, Value fill);
 Value Concat(std::vector<Value> values, int64_t axis);
 // Makes one axis of each run of axes, given where the runs end. An empty run gives size 1.
 Value MergeAxes(Value value, const std::vector<int64_t>& ends);

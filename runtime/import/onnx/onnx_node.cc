@@ -108,10 +108,10 @@ double OnnxNode::Float(std::string_view name, float fallback) {
   return attribute != nullptr ? attribute->f() : fallback;
 }
 
-std::optional<std::vector<int64_t>> OnnxNode::IntList(std::string_view name) {
+std::vector<int64_t> OnnxNode::IntList(std::string_view name, std::vector<int64_t> fallback) {
   const AttributeProto* attribute = Read(name, AttributeProto::INTS, false);
-  if (attribute == nullptr) return std::nullopt;
-  return std::vector<int64_t>(attribute->ints().begin(), attribute->ints().end());
+  if (attribute == nullptr) return fallback;
+  return {attribute->ints().begin(), attribute->ints().end()};
 }
 
 const std::string& OnnxNode::String(std::string_view name) {

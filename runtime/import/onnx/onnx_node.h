@@ -53,7 +53,7 @@ class OnnxNode {
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
   bool Flag(std::string_view name, bool fallback = false);
   double Float(std::string_view name, float fallback);
-  std::optional<std::vector<int64_t>> IntList(std::string_view name);
+  std::vector<int64_t> IntList(std::string_view name, std::vector<int64_t> fallback = {});
   const std::string& String(std::string_view name);
   const onnx::GraphProto& Graph(std::string_view name);
   // One of `choices`, the first being the default. Fails with kUnsupported on any other.

@@ -143,7 +143,7 @@ void Scope::Translate(const onnx::NodeProto& node) {
 Values Scope::Convert(const onnx::NodeProto& node) {
   Require(opset_ != kNoOpset, kBadFile, "the model does not say which ONNX opset it uses");
   OnnxNode view(node, AttributesOf(node), *this);
-  const Converter& converter = *FindConverter(node.op_type());
+  const Converter& converter = *FindConverter(QualifiedOp(node));
   const DType dtype = converter.precision == kWidened ? OperandType(view) : DType::kFloat32;
   if (kHalves.contains(dtype)) view.WidenInputs();
   Values results = converter.convert(view);

@@ -23,6 +23,10 @@ int OpsetOf(const Proto& proto, int fallback) {
 
 }  // namespace
 
+std::string QualifiedOp(const onnx::NodeProto& node) {
+  return IsStandard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+}
+
 Survey::Survey(const onnx::ModelProto& model) : opset_(OpsetOf(model, kNoOpset)) {
   for (const onnx::FunctionProto& function : model.functions()) {
     functions_[{function.domain(), function.name(), OverloadOf(function)}] = {
@@ -58,10 +62,8 @@ void Survey::Visit(const onnx::NodeProto& node) {
     LocalFunction& function = callee->second;
     function.opset = OpsetOf(*function.proto, opset_);
     if (!std::exchange(function.reached, true)) unvisited_.push_back(&function);
-  } else if (!IsStandard(node.domain())) {
-    missing_ops_.insert(node.domain() + "." + node.op_type());
-  } else if (FindConverter(node.op_type()) == nullptr) {
-    missing_ops_.insert(node.op_type());
+  } else if (FindConverter(QualifiedOp(node)) == nullptr) {
+    missing_ops_.insert(QualifiedOp(node));
   }
 }
 

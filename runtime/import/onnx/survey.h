@@ -10,6 +10,9 @@
 
 namespace graphd::runtime::onnx_import {
 
+// The name of an op among the converters.
+std::string QualifiedOp(const onnx::NodeProto& node);
+
 struct LocalFunction {
   const onnx::FunctionProto* proto;
   std::vector<onnx::AttributeProto> defaults;

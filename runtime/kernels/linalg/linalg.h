@@ -13,6 +13,8 @@ enum class Triangle { kLower, kUpper };
 void Solve(const Tensor& matrix, const Tensor& rhs, Tensor& solution, const Workspace& workspace);
 void Invert(const Tensor& matrix, Tensor& inverse, const Workspace& workspace);
 
+void Determinant(const Tensor& matrix, Tensor& determinant, const Workspace& workspace);
+
 // Reads one triangle, and broadcasts the batches. A zero on the diagonal gives infinities.
 void SolveTriangular(const Tensor& matrix, Triangle triangle, const Tensor& rhs, Tensor& solution,
                      const Workspace& workspace);

@@ -1,4 +1,4 @@
-// Linear systems, and the Cholesky factor.
+// Linear systems, determinants, and the Cholesky factor.
 
 #include "runtime/kernels/linalg/linalg.h"
 #include "runtime/kernels/linalg/matrices.h"
@@ -74,6 +74,15 @@ void Invert(const Tensor& matrix, Tensor& inverse, const Workspace& workspace) {
   const int64_t size = RowsOf(matrix);
   ForEachItem(inverse.shape(), CostOfSolving(inverse), workspace, [&](const BatchItem& item) {
     item.Write(SolveByLu(item.Read(matrix), MatrixXd::Identity(size, size)), inverse);
+  });
+}
+
+void Determinant(const Tensor& matrix, Tensor& determinant, const Workspace& workspace) {
+  ForEachItem(matrix.shape(), CostOfSolving(matrix), workspace, [&](const BatchItem& item) {
+    MatrixXd factors = item.Read(matrix);
+    const double value =
+        factors.size() == 0 ? 1 : Eigen::PartialPivLU<Ref<MatrixXd>>(factors).determinant();
+    item.Write(MatrixXd::Constant(1, 1, value), determinant);
   });
 }
 

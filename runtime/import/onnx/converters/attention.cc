@@ -45,13 +45,7 @@ class Bias {
   // A mask that is too short forbids the keys beyond it.
   void AddMask(Value mask, Value keys) {
     mask = mask.dtype() == DType::kBool ? Select(mask, zero_, forbidden_) : CastLike(mask, zero_);
-    const Value missing = keys - DimOf(mask, -1);
-    if (KnownInts(missing) == std::vector<int64_t>{0}) return Add(mask);
-    Builder& builder = mask.builder();
-    const Value none = PerAxis(mask, 0);
-    const Value after = Overwrite(none, builder.Ints({-1}), ExpandDims(missing, 0));
-    const Value pairs = Apply("Pack", {none, after}, {{"axis", int64_t{1}}});
-    Add(Apply("PadV2", {mask, pairs, forbidden_}));
+    Add(PadAxisTo(mask, -1, keys, forbidden_));
   }
 
   // `ahead` is how far each key lies after each query.
@@ -91,6 +85,12 @@ Value Softmax(OnnxNode& node, Value scores) {
   return CastLike(node.Op("Softmax", {logits}), scores);
 }
 
+Value Scores(OnnxNode& node, Value query, Value key) {
+  const Value scale =
+      node.has_attribute("scale") ? ScalarLike(query, node.Float("scale", 1)) : DefaultScale(query);
+  return node.Op("BatchMatMulV2", {query, key}, {{"adj_y", true}}) * scale;
+}
+
 Values Attention(OnnxNode& node) {
   const Value query = Heads(node, kQuery);
   const Value key = WithPast(node, kPastKey, kKey);
@@ -101,10 +101,7 @@ Values Attention(OnnxNode& node) {
   const Value wide_query = node.scope().Widen(query);
   const Bias bias(node, wide_query, key);
 
-  const Value scale = node.has_attribute("scale") ? ScalarLike(wide_query, node.Float("scale", 1))
-                                                  : DefaultScale(wide_query);
-  const Value scores =
-      node.Op("BatchMatMulV2", {wide_query, shared(key)}, {{"adj_y", true}}) * scale;
+  const Value scores = Scores(node, wide_query, shared(key));
   const double cap = node.Float("softcap", 0);
   const Value capped = cap > 0 ? node.Op("Tanh", {scores / cap}) * cap : scores;
   const Value biased = bias.AddTo(capped);
@@ -117,6 +114,27 @@ Values Attention(OnnxNode& node) {
           "qk_matmul_output_mode must be in [0, 3], got {}", stage);
   const Value output = RankOf(node.input(kQuery)) == 3 ? MergeHeads(mixed) : mixed;
   return {CastLike(output, query), key, value, CastLike(stages[stage], query)};
+}
+
+// Passes a tensor through a subgraph, if the node has it.
+Value Modified(OnnxNode& node, std::string_view attribute, Value x) {
+  if (!node.has_attribute(attribute)) return x;
+  Scope scope(node.scope(), node.scope().builder());
+  scope.DefineInputs(node.Graph(attribute), {x});
+  const Values results = scope.Translate(node.Graph(attribute));
+  Require(results.size() == 1, kBadFile, "{} must have one output, got {}", attribute,
+          results.size());
+  return results[0];
+}
+
+Values FlexAttention(OnnxNode& node) {
+  const Value query = node.input(kQuery);
+  const auto shared = [&](Input index) { return RepeatHeads(node.input(index), DimOf(query, 1)); };
+  const int64_t precision = node.Int("softmax_precision", 0);
+  const Value scores = node.builder().Cast(Scores(node, query, shared(kKey)),
+                                           precision != 0 ? ElementType(precision) : query.dtype());
+  const Value weights = node.Op("Softmax", {Modified(node, "score_mod", scores)});
+  return {MatrixProduct(CastLike(Modified(node, "prob_mod", weights), query), shared(kValue))};
 }
 
 // Turns pairs of elements: neighbours if `interleaved`, and otherwise one from each half.
@@ -160,6 +178,7 @@ Values RotaryEmbedding(OnnxNode& node) {
 std::vector<Converter> AttentionConverters() {
   return {
       {"Attention", Attention},
+      {"ai.onnx.preview.FlexAttention", FlexAttention, kWidened},
       {"RotaryEmbedding", RotaryEmbedding, kWidened},
   };
 }

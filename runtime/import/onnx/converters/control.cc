@@ -80,7 +80,7 @@ Values Loop(OnnxNode& node) {
 Values Reorient(OnnxNode& node, Values sequences, bool inputs) {
   const auto option = [&](std::string_view name) {
     const std::string attribute = fmt::format("scan_{}_{}", inputs ? "input" : "output", name);
-    const auto list = node.IntList(attribute).value_or(std::vector<int64_t>(sequences.size()));
+    auto list = node.IntList(attribute, std::vector<int64_t>(sequences.size()));
     Require(list.size() == sequences.size(), kBadFile, "{} must have {} entries, got {}", attribute,
             sequences.size(), list.size());
     return list;

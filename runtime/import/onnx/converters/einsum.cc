@@ -42,8 +42,6 @@ Labels ParseLabels(const std::string& text, int ellipsis_rank) {
   const int others = static_cast<int>(text.size()) - CountLetters(text);
   Require(others == (text.find("...") != std::string::npos ? 3 : 0), kBadFile,
           "a term of the equation has more than letters and one ellipsis");
-  Require(std::set(labels.begin(), labels.end()).size() == labels.size(), kUnsupported,
-          "a label that repeats in one term is not supported");
   return labels;
 }
 
@@ -67,6 +65,20 @@ Term SumAllBut(const Term& term, const Labels& kept) {
   if (axes.empty()) return term;
   Builder& builder = term.value.builder();
   return {builder.Op("Sum", {term.value, builder.Ints(axes)}), Common(term.labels, kept)};
+}
+
+// Keeps only the diagonal of axes that have one label.
+Term WithoutRepeats(Term term) {
+  for (int64_t axis = std::ssize(term.labels) - 1; axis > 0; --axis) {
+    const auto first = static_cast<int64_t>(term.labels.find(term.labels[axis]));
+    if (first == axis) continue;
+    const Value on_diagonal =
+        Apply("Equal", {Coordinates(term.value, first), Coordinates(term.value, axis)});
+    const Value masked = Select(on_diagonal, term.value, ZeroLike(term.value));
+    term.value = Apply("Sum", {masked, masked.builder().Int(axis)});
+    term.labels.erase(axis, 1);
+  }
+  return term;
 }
 
 Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
@@ -114,11 +126,14 @@ Values Einsum(OnnxNode& node) {
     terms.push_back({inputs[i], ParseLabels(operands[i], unnamed)});
     Require(std::ssize(terms[i].labels) == RankOf(inputs[i]), kBadFile,
             "the equation does not fit input {}, of shape {}", i, inputs[i].shape());
+    terms[i] = WithoutRepeats(terms[i]);
     later += terms[i].labels;
   }
   const Labels result =
       ParseLabels(sides.size() == 2 ? sides[1] : ImpliedResult(sides[0]), ellipsis_rank);
   Require(Without(result, later).empty(), kBadFile, "the result has a label that no input has");
+  Require(std::set(result.begin(), result.end()).size() == result.size(), kBadFile,
+          "the result repeats a label");
 
   std::optional<Term> product;
   for (const Term& term : terms) {

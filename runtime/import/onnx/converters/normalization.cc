@@ -97,7 +97,7 @@ Values LpNormalization(OnnxNode& node) {
 
 Values MeanVarianceNormalization(OnnxNode& node) {
   const Value x = node.input(0);
-  std::vector<int64_t> axes = node.IntList("axes").value_or(std::vector<int64_t>{0, 2, 3});
+  std::vector<int64_t> axes = node.IntList("axes", {0, 2, 3});
   if (axes.empty()) axes = Iota(0, RankOf(x));
   const Value centered = x - ReduceAxes("Mean", x, axes);
   const Value deviation = node.Op("Sqrt", {ReduceAxes("Mean", centered * centered, axes)});

@@ -54,10 +54,13 @@ Values GroupedMatMul(OnnxNode& node) {
   return Repeat(node, DimOf(weights, 0), {start}, add_group).state;
 }
 
+Values Det(OnnxNode& node) { return {node.Op("MatrixDeterminant", {node.input(0)})}; }
+
 }  // namespace
 
 std::vector<Converter> ProductConverters() {
   return {
+      {"Det", Det},
       {"Gemm", Gemm, kWidened},
       {"GroupedMatMul", GroupedMatMul, kWidened},
       {"MatMul", MatMul, kWidened},

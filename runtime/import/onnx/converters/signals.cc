@@ -37,12 +37,8 @@ Values HammingWindow(OnnxNode& node) {
 
 // Cuts or pads with zeros, to [..., length, 2].
 Value AsComplex(Value x, Value length) {
-  Builder& builder = x.builder();
-  x = SliceAxis(x, -2, builder.Int(0), length);
-  const Value none = PerAxis(x, 0);
-  const Value missing = Apply("Pack", {length - DimOf(x, -2), 2 - DimOf(x, -1)});
-  const Value after = Overwrite(none, builder.Ints({-2, -1}), missing);
-  return Apply("Pad", {x, Apply("Pack", {none, after}, {{"axis", int64_t{1}}})});
+  x = PadAxisTo(SliceAxis(x, -2, ZeroLike(length), length), -2, length, ZeroLike(x));
+  return PadAxisTo(x, -1, ScalarLike(length, 2), ZeroLike(x));
 }
 
 Value HalfAndOne(Value length) { return Apply("Div", {length, ScalarLike(length, 2)}) + 1; }
