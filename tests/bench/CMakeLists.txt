@@ -8,8 +8,8 @@ target_link_libraries(gemm_bench PRIVATE graphd_kernels Eigen3::Eigen PkgConfig:
 set_source_files_properties(gemm_native.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-Wno-uninitialized")
 
-add_executable(minilm_bench minilm_bench.cc)
-target_link_libraries(minilm_bench PRIVATE graphd::client)
+add_executable(model_bench model_bench.cc)
+target_link_libraries(model_bench PRIVATE graphd::client)
 
 graphd_proto_library(echo_proto echo.proto)
 add_executable(echo_server echo_server.cc)

@@ -5,8 +5,7 @@
 namespace graphd::runtime::onnx_import {
 
 std::vector<int64_t> IntList(OnnxNode& node, std::string_view name) {
-  const std::optional<Value> list = node.Constant(name);
-  return list ? *KnownInts(*list) : std::vector<int64_t>();
+  return node.IntList(name).value_or(std::vector<int64_t>());
 }
 
 NamedAttrs WindowAttributes(OnnxNode& node) {
@@ -28,9 +27,7 @@ NamedAttrs WindowAttributes(OnnxNode& node) {
 }
 
 Value AlongChannels(Value vector, Value image) {
-  std::vector<int64_t> shape(std::max(RankOf(image) - 1, 1), 1);
-  shape[0] = -1;
-  return vector.builder().Op("Reshape", {vector, vector.builder().Ints(shape)});
+  return RankOf(image) > 1 ? AlongAxis(vector, 1, RankOf(image)) : vector;
 }
 
 }  // namespace graphd::runtime::onnx_import

@@ -20,7 +20,7 @@ DerivedForm::DerivedForm(const Tensor& view, Dims recipe, int64_t bytes, Fill fi
   const auto make = [&](Buffer& form) { fill(Dense(view, workspace), form); };
   const Buffer& source = *view.buffer();
   // A window that moves from run to run would leave ever more forms behind.
-  if (!source.frozen() || view.bytes() != source.bytes()) {
+  if (!IsKept(view)) {
     form_ = &owned_.emplace(bytes, workspace.account());
     make(*owned_);
     return;
@@ -43,15 +43,18 @@ DerivedForm::DerivedForm(const Tensor& view, const Workspace& workspace)
           workspace) {}
 
 template <class T>
-PackedMatrices<T>::PackedMatrices(const Tensor& view, int64_t depth, int64_t columns,
+PackedMatrices<T>::PackedMatrices(const Tensor& view,
+                                  Tensor (*transform)(const Tensor&, const Workspace&),
+                                  int64_t count, int64_t depth, int64_t columns,
                                   const Workspace& workspace)
     : depth_(depth),
       columns_(columns),
       packed_size_(Gemm<T>::PackedBytes(ProductWith<T>(nullptr, depth, columns)) / sizeof(T)),
       form_(
-          view, {depth, columns, Gemm<T>::PanelWidth()},
-          view.bytes() / (depth * columns) * packed_size_,
-          [&](const Tensor& dense, Buffer& form) { Pack(dense, form.as<T>(), workspace); },
+          view, {count, depth, columns, Gemm<T>::PanelWidth()}, count * packed_size_ * sizeof(T),
+          [&](const Tensor& dense, Buffer& form) {
+            Pack(transform ? transform(dense, workspace) : dense, form.as<T>(), workspace);
+          },
           workspace) {}
 
 template <class T>

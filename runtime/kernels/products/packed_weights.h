@@ -19,6 +19,11 @@ class DerivedForm {
   // The view's elements in row-major order.
   DerivedForm(const Tensor& view, const Workspace& workspace);
 
+  // Whether the view's forms outlive their objects.
+  static bool IsKept(const Tensor& view) {
+    return view.buffer()->frozen() && view.bytes() == view.buffer()->bytes();
+  }
+
   template <class T>
   const T* as() const {
     return form_->as<T>();
@@ -34,7 +39,11 @@ template <class T>
 class PackedMatrices {
  public:
   // In row-major order `view`, which is not empty, holds matrices of depth x columns.
-  PackedMatrices(const Tensor& view, int64_t depth, int64_t columns, const Workspace& workspace);
+  PackedMatrices(const Tensor& view, int64_t depth, int64_t columns, const Workspace& workspace)
+      : PackedMatrices(view, nullptr, view.size() / (depth * columns), depth, columns, workspace) {}
+  // The `count` matrices that `transform` makes of the dense view.
+  PackedMatrices(const Tensor& view, Tensor (*transform)(const Tensor&, const Workspace&),
+                 int64_t count, int64_t depth, int64_t columns, const Workspace& workspace);
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }

@@ -6,6 +6,7 @@
 #include "runtime/kernels/products/packed_weights.h"
 #include "runtime/kernels/rounding.h"
 #include "runtime/kernels/windows/window_loops.h"
+#include "runtime/kernels/windows/winograd.h"
 
 namespace graphd::kernels {
 namespace {
@@ -54,8 +55,14 @@ class Convolution {
     if (groups == input_.row_stride && groups == output_.row_stride && groups > 1) {
       return RunDepthwise(DerivedForm(ChannelsLast(FilterByGroup(filter, 1)), workspace_));
     }
-    RunAsProducts({ChannelsLast(FilterByGroup(filter, groups)), window_.taps() * filter.dim(1),
-                   filter.dim(0) / groups, workspace_});
+    const Tensor matrices = ChannelsLast(FilterByGroup(filter, groups));
+    if constexpr (std::is_same_v<T, float>) {
+      if (const int64_t images = pixels_ / window_.outputs();
+          SuitsWinograd(matrices, window_, images)) {
+        return ConvolveByWinograd(input_, matrices, window_, images, finish_, output_, workspace_);
+      }
+    }
+    RunAsProducts({matrices, window_.taps() * filter.dim(1), filter.dim(0) / groups, workspace_});
   }
 
  private:

@@ -7,12 +7,6 @@
 namespace graphd::runtime::onnx_import {
 namespace {
 
-Value AtLeastFloat(Value x) {
-  return SizeOf(x.dtype()) < sizeof(float) ? x.builder().Cast(x, DType::kFloat32) : x;
-}
-
-Value Like(Value like, Value x) { return x.builder().Cast(x, like.dtype()); }
-
 // The mean and the variance of each channel.
 std::pair<Value, Value> BatchMoments(Value x) {
   Builder& builder = x.builder();
@@ -25,22 +19,21 @@ std::pair<Value, Value> BatchMoments(Value x) {
 
 // With constant statistics this is one factor and one offset, which a convolution absorbs.
 Values BatchNormalization(OnnxNode& node) {
-  const Value x = AtLeastFloat(node.input(0));
+  const Value x = node.input(0);
   const bool training = node.Flag("training_mode");
   const bool by_channel = node.Flag("spatial", true);
   const double momentum = node.Float("momentum", 0.9F);
   Require(training || !node.has_output(1), kUnsupported, "statistics need training_mode");
-  const std::pair stored(Like(x, node.input(3)), Like(x, node.input(4)));
+  const std::pair stored(CastLike(node.input(3), x), CastLike(node.input(4), x));
   const auto [mean, variance] = training ? BatchMoments(x) : stored;
   const Value scale =
-      Like(x, node.input(1)) / node.Op("Sqrt", {variance + node.Float("epsilon", 1e-5F)});
-  const Value shift = Like(x, node.input(2)) - mean * scale;
+      CastLike(node.input(1), x) / node.Op("Sqrt", {variance + node.Float("epsilon", 1e-5F)});
+  const Value shift = CastLike(node.input(2), x) - mean * scale;
   const Value y =
       by_channel ? x * AlongChannels(scale, x) + AlongChannels(shift, x) : x * scale + shift;
-  if (!training) return {Like(node.input(0), y)};
-  return {Like(node.input(0), y),
-          Like(node.input(3), stored.first * momentum + mean * (1 - momentum)),
-          Like(node.input(4), stored.second * momentum + variance * (1 - momentum))};
+  if (!training) return {y};
+  return {y, CastLike(stored.first * momentum + mean * (1 - momentum), node.input(3)),
+          CastLike(stored.second * momentum + variance * (1 - momentum), node.input(4))};
 }
 
 // Gives each of an image's groups of channels a mean of 0 and a variance of 1. The result is shaped
@@ -73,7 +66,7 @@ Values GroupNormalization(OnnxNode& node) {
 
 // The window runs along the channels, so they and the positions change places for it.
 Values Lrn(OnnxNode& node) {
-  const Value x = AtLeastFloat(node.input(0));
+  const Value x = node.input(0);
   const int64_t size = node.Int("size");
   const Value squares = Transpose(MergeAxes(x * x, {1, 2, RankOf(x)}), {0, 2, 1});
   const Value means = node.Op("Pool", {squares},
@@ -83,18 +76,17 @@ Values Lrn(OnnxNode& node) {
   const Value base =
       node.Op("Reshape", {Transpose(means, {0, 2, 1}), ShapeOf(x)}) * node.Float("alpha", 1e-4F) +
       node.Float("bias", 1);
-  return {
-      Like(node.input(0), x * node.Op("Pow", {base, ScalarLike(x, -node.Float("beta", 0.75F))}))};
+  return {x * node.Op("Pow", {base, ScalarLike(x, -node.Float("beta", 0.75F))})};
 }
 
 }  // namespace
 
 std::vector<Converter> ChannelNormalizationConverters() {
   return {
-      {"BatchNormalization", BatchNormalization},
-      {"GroupNormalization", GroupNormalization},
-      {"InstanceNormalization", InstanceNormalization},
-      {"LRN", Lrn},
+      {"BatchNormalization", BatchNormalization, kWidened},
+      {"GroupNormalization", GroupNormalization, kWidened},
+      {"InstanceNormalization", InstanceNormalization, kWidened},
+      {"LRN", Lrn, kWidened},
   };
 }
 

@@ -22,9 +22,7 @@ Value Pool(OnnxNode& node, const char* reduction, Value x) {
   return node.Op("Pool", {x}, std::move(attrs));
 }
 
-Value PoolAll(std::string_view op, Value x) {
-  return x.builder().Op(op, {x, x.builder().Ints(Iota(2, RankOf(x)))}, {{"keep_dims", true}});
-}
+Value PoolAll(std::string_view op, Value x) { return ReduceAxes(op, x, Iota(2, RankOf(x))); }
 
 template <class Sum>
 Value Norm(OnnxNode& node, Sum sum) {
@@ -115,9 +113,9 @@ std::vector<Converter> PoolingConverters() {
   return {
       {"AveragePool", AveragePool},
       {"GlobalAveragePool", [](OnnxNode& node) { return Values{PoolAll("Mean", node.input(0))}; }},
-      {"GlobalLpPool", GlobalLpPool},
+      {"GlobalLpPool", GlobalLpPool, kWidened},
       {"GlobalMaxPool", [](OnnxNode& node) { return Values{PoolAll("Max", node.input(0))}; }},
-      {"LpPool", LpPool},
+      {"LpPool", LpPool, kWidened},
       {"MaxPool", MaxPool},
       {"MaxUnpool", MaxUnpool},
   };

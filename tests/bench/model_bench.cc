@@ -1,8 +1,8 @@
-// graphd's side of minilm_bench.py, which runs the peer in its own process and calls the turns.
-// Usage: minilm_bench TARGET MODEL FOLDER
+// graphd's side of model_bench.py, which runs the peer in its own process and calls the turns.
+// Usage: model_bench TARGET MODEL FOLDER
 //
 // For each count on standard input, it runs the model that many times on FOLDER/INPUT.npy, writes
-// FOLDER/OUTPUT.npy, and prints a line with the seconds that each run took.
+// the first output to FOLDER/result.npy, and prints a line with the seconds that each run took.
 
 #include <graphd/graphd.h>
 
@@ -27,12 +27,12 @@ void TakeTurn(Session& session, const Model& model, const std::filesystem::path&
     result = session.Run(output.tensor, feeds);
     times += fmt::format(" {}", std::chrono::duration<double>(Clock::now() - start).count());
   }
-  WriteNpy(folder / (output.name + ".npy"), result);
+  WriteNpy(folder / "result.npy", result);
   std::cout << times << std::endl;
 }
 
 void Main(int argc, char** argv) {
-  Require(argc == 4, kBadRequest, "run this through: python -m tests.bench.minilm_bench");
+  Require(argc == 4, kBadRequest, "run this through: python -m tests.bench.model_bench");
   Session session = Session::Connect(argv[1]);
   const Model model = session.ImportModel(argv[2]);
   for (int count = 0; std::cin >> count;) TakeTurn(session, model, argv[3], count);

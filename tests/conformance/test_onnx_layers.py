@@ -1,4 +1,4 @@
-"""Convolutions, pooling and the normalisations of images, against ONNX Runtime."""
+"""Convolutions, pooling, resampling, normalisations and recurrent layers, against ONNX Runtime."""
 
 import numpy as np
 import pytest
@@ -91,8 +91,90 @@ NORMALIZATIONS = [
 ]
 
 
+def resize(x, scales=None, sizes=None, roi=None, **attributes):
+    roi, scales = (each and fixed(np.float32(each)) for each in (roi, scales))
+    return case("Resize", x, roi, scales, sizes, opset=19, **attributes)
+
+
+ALIGNMENTS = [
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+]
+RESAMPLING = [
+    *(
+        resize(IMAGE, mode=mode, coordinate_transformation_mode=alignment, **extents)
+        for mode in ("nearest", "linear", "cubic")
+        for alignment in ALIGNMENTS
+        for extents in (dict(sizes=[2, 6, 20, 5]), dict(scales=[1, 1, 0.6, 2.3]))
+    ),
+    resize(IMAGE, sizes=[2, 6, 4, 5], mode="linear", antialias=1, exclude_outside=1),
+    resize(IMAGE, sizes=[7, 7], axes=[3, 2], keep_aspect_ratio_policy="not_larger"),
+    resize(
+        IMAGE,
+        sizes=[2, 6, 21, 28],
+        nearest_mode="floor",
+        coordinate_transformation_mode="asymmetric",
+    ),
+    resize(VOLUME, scales=[1, 1, 2, 0.5, 1.5], mode="linear"),
+    resize(BYTES, scales=[1, 1, 2, 3], nearest_mode="ceil"),
+    case("Upsample", IMAGE, scales=[1.0, 1.0, 2.0, 3.0], opset=7),
+    case("Upsample", IMAGE, fixed(np.float32([1, 1, 2, 1.5])), mode="linear", opset=9),
+    case("Resize", IMAGE, fixed(np.float32([1, 1, 1.5, 2])), opset=10),
+    case("Resize", IMAGE, fixed(floats(0)), fixed(floats(0)), [2, 6, 5, 20], opset=11),
+    *(
+        case(
+            "GridSample",
+            IMAGE,
+            2 * floats(2, 5, 4, 2),
+            opset=20,
+            mode=mode,
+            padding_mode=padding,
+            align_corners=corners,
+        )
+        for mode in ("nearest", "linear", "cubic")
+        for padding in ("zeros", "border", "reflection")
+        for corners in (0, 1)
+    ),
+    case("GridSample", VOLUME, floats(2, 3, 2, 4, 3), opset=20),
+    case("DepthToSpace", floats(2, 18, 3, 4), blocksize=3),
+    case("DepthToSpace", floats(2, 8, 3, 4), blocksize=2, mode="CRD"),
+    case("SpaceToDepth", IMAGE, blocksize=3),
+]
+
+
+def recurrent(op, units, direction, **attributes):
+    gates = {"RNN": 1, "GRU": 3, "LSTM": 4}[op] * units
+    count = 2 if direction == "bidirectional" else 1
+    shapes = [(gates, 5), (gates, units), (2 * gates,)]
+    weights = [fixed(floats(count, *shape) / units**0.5) for shape in shapes]
+    state = [np.int32([6, 1, 4]), floats(count, 3, units)]
+    if op == "LSTM":
+        state += [floats(count, 3, units), fixed(floats(count, 3 * units))]
+    attributes |= dict(hidden_size=units, direction=direction, outputs=3 if op == "LSTM" else 2)
+    return case(op, floats(6, 3, 5), *weights, *state, **attributes)
+
+
+CELLS = [("RNN", {}), ("GRU", {}), ("GRU", dict(linear_before_reset=1)), ("LSTM", {})]
+RECURRENT = [
+    *(
+        recurrent(op, units, direction, **attributes)
+        for op, attributes in CELLS
+        for units, direction in [(201, "forward"), (3, "reverse"), (50, "bidirectional")]
+    ),
+    recurrent("RNN", 7, "bidirectional", activations=["Relu", "Sigmoid"]),
+    recurrent("GRU", 7, "forward", clip=0.2),
+    recurrent("LSTM", 7, "forward", input_forget=1),
+    recurrent("LSTM", 7, "forward", clip=0.2),
+    case("LSTM", floats(4, 2, 3), floats(1, 8, 3), floats(1, 8, 2), hidden_size=2, opset=7),
+]
+
+
 @pytest.mark.parametrize(
-    ("op", "inputs", "opset", "outputs", "attributes"), CONVOLUTIONS + POOLING + NORMALIZATIONS
+    ("op", "inputs", "opset", "outputs", "attributes"),
+    CONVOLUTIONS + POOLING + NORMALIZATIONS + RESAMPLING + RECURRENT,
 )
 def test_converter(session, op, inputs, opset, outputs, attributes):
     check_node(session, op, inputs, opset, outputs, attributes)

@@ -1,0 +1,125 @@
+"""ONNX models through the C++ client, RPC included, against ONNX Runtime in process.
+
+Usage: python -m tests.bench.model_bench [--threads N] [--model PATH]... [SIZE]...
+
+Without a model it times all-MiniLM-L6-v2. A size such as 4x128 gives the dimensions that the
+inputs leave open, in their order. tests/bench/export_models.py writes some other models.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from tests.support import minilm
+from tests.support.daemon import BIN, Daemon
+
+TARGET_RATIO = 0.7
+TOLERANCE = 1e-4  # Of the first output's largest element, or of 1 if that is more.
+MINILM_SIZES = ["1x16", "1x128", "1x5", "1x47", "1x512", "16x32"]
+ROUNDS = 9
+TURN_SECONDS = 0.1
+# Both sides' threads spin for a while after a run, and must not do so in the other's turn.
+REST_SECONDS = 0.1
+
+
+class OnnxRuntime:
+    def __init__(self, path, threads):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        self.session = onnxruntime.InferenceSession(path, options)
+        self.output = self.session.get_outputs()[0].name
+
+    def take_turn(self, feeds, count):
+        """Returns the seconds of each run, and the last result."""
+        seconds = []
+        for _ in range(count):
+            start = time.perf_counter()
+            (result,) = self.session.run([self.output], feeds)
+            seconds.append(time.perf_counter() - start)
+        return seconds, result
+
+
+class Graphd:
+    def __init__(self, client, folder):
+        self.client = client
+        self.folder = folder
+
+    def take_turn(self, feeds, count):
+        for name, value in feeds.items():
+            np.save(self.folder / name, value)
+        print(count, file=self.client.stdin, flush=True)
+        seconds = [float(word) for word in self.client.stdout.readline().split()]
+        if len(seconds) != count:
+            sys.exit("the C++ client failed")
+        return seconds, np.load(self.folder / "result.npy")
+
+
+def random_feed(port, size):
+    open_dims = iter(size.split("x"))
+    shape = [dim if isinstance(dim, int) else int(next(open_dims, 1)) for dim in port.shape]
+    random = np.random.default_rng(0)
+    if port.type == "tensor(float)":
+        return random.standard_normal(shape, np.float32)
+    if port.name == "input_ids":
+        return random.integers(1000, 30000, shape)
+    return np.full(shape, port.name.endswith("mask"), np.int64)
+
+
+def measure(peer, graphd, name, size):
+    """Prints a row, and returns whether it meets the target."""
+    feeds = {port.name: random_feed(port, size) for port in peer.session.get_inputs()}
+    seconds, expected = peer.take_turn(feeds, 3)
+    error = np.abs(graphd.take_turn(feeds, 3)[1] - expected).max() / np.abs(expected).max(initial=1)
+    if not error <= TOLERANCE:
+        sys.exit(f"at {size} the results of {name} differ by {error}")
+
+    count = max(3, round(TURN_SECONDS / min(seconds)))
+    medians = np.empty((ROUNDS, 2))
+    for turn, side in np.ndindex(medians.shape):
+        time.sleep(REST_SECONDS)
+        medians[turn, side] = np.median((peer, graphd)[side].take_turn(feeds, count)[0])
+    theirs, ours = 1000 * np.median(medians, axis=0)
+    ratios = medians[:, 0] / medians[:, 1]
+    ratio = np.median(ratios)
+    verdict = "met" if ratio >= TARGET_RATIO else "MISSED"
+    spread = f"{ratios.min():.2f}-{ratios.max():.2f}"
+    label = f"{name} {size}"
+    print(f"{label:<22}{theirs:14.2f}{ours:9.2f}{ratio:8.2f}{spread:>12}{error:12.1e}  {verdict}")
+    return ratio >= TARGET_RATIO
+
+
+def measure_model(path, sizes, threads):
+    with Daemon(f"--threads={threads}") as daemon, tempfile.TemporaryDirectory() as folder:
+        command = [BIN / "model_bench", daemon.address, path, folder]
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        with subprocess.Popen(command, **pipes) as client:
+            peer, graphd = OnnxRuntime(path, threads), Graphd(client, Path(folder))
+            return [measure(peer, graphd, Path(path).stem, size) for size in sizes]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--model", action="append", metavar="PATH")
+    parser.add_argument("sizes", nargs="*", metavar="SIZE")
+    arguments = parser.parse_args()
+    sizes = arguments.sizes or (["1"] if arguments.model else MINILM_SIZES)
+
+    print(f"Milliseconds a run on {arguments.threads} threads, medians of {ROUNDS} turns each.")
+    print(f"Target: {TARGET_RATIO}x the speed of ONNX Runtime {onnxruntime.__version__}.\n")
+    print("model and size          ONNX Runtime   graphd   ratio      spread  difference")
+    met = []
+    for path in arguments.model or [minilm.model_path()]:
+        met += measure_model(path, sizes, arguments.threads)
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()

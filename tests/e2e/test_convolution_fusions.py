@@ -1,0 +1,82 @@
+"""What a convolution absorbs, and the ops that keep its layout, against NumPy."""
+
+import numpy as np
+import pytest
+
+from tests.support.arrays import check_refused
+
+RANDOM = np.random.default_rng(5)
+
+
+def floats(*shape):
+    return RANDOM.standard_normal(shape, np.float32)
+
+
+IMAGE, FILTER = floats(2, 5, 4, 6), floats(7, 5, 1, 1)
+CONVOLVED = np.einsum("nchw,fcij->nfhw", IMAGE, FILTER)
+SCALE, SHIFT, OTHER = floats(7, 1, 1), floats(1, 7, 1, 1), floats(2, 7, 4, 6)
+NUMPY = {"AddV2": np.add, "Mul": np.multiply, "Maximum": np.maximum, "Minimum": np.minimum}
+ZERO, ONE = np.float32(0), np.float32(1)
+
+
+@pytest.fixture
+def convolved(session):
+    image = session.placeholder(np.float32, [None] * 4)
+    return session.op("Convolution", image, FILTER), {image: IMAGE}
+
+
+@pytest.mark.parametrize(
+    ("steps", "left_over"),
+    [
+        (
+            [("AddV2", SHIFT), ("Mul", SCALE), ("AddV2", ONE), ("AddV2", OTHER), ("Maximum", ZERO)],
+            [],
+        ),
+        ([("Maximum", ZERO), ("Minimum", ONE), ("Mul", SCALE)], ["Mul"]),
+        ([("Maximum", ONE), ("Minimum", ZERO)], []),
+        ([("AddV2", floats(6)), ("AddV2", OTHER)], ["AddV2"]),
+        ([("Mul", SCALE), ("AddV2", floats(3, 1, 7, 1, 1)), ("Minimum", ZERO)], []),
+        ([("Mul", np.float32(np.inf))], ["Mul"]),
+        ([("Mul", floats(4, 1))], ["Mul"]),
+        ([("Maximum", np.float32(np.nan))], ["Maximum"]),
+    ],
+)
+def test_steps_after_a_convolution(session, convolved, steps, left_over):
+    (value, feeds), expected = convolved, CONVOLVED
+    for op, operand in steps:
+        value, expected = session.op(op, value, operand), NUMPY[op](expected, operand)
+    np.testing.assert_allclose(session.run(value, feeds), expected, 1e-5, 1e-5, strict=True)
+    assert [event.op for event in session.trace([value], feeds)][1:] == left_over
+
+
+@pytest.mark.parametrize("axes", [[0], [1], [2, 3], [1, 3]])
+def test_other_ops_take_an_image_as_it_lies(session, convolved, axes):
+    value, feeds = convolved
+    joined = session.op("ConcatV2", value, session.op("Tanh", value), OTHER, 1)
+    expected = np.concatenate([CONVOLVED, np.tanh(CONVOLVED), OTHER], 1)
+    results = session.run([joined, session.op("Sum", joined, axes)], feeds)
+    for actual, wanted in zip(results, [expected, expected.sum(tuple(axes))], strict=True):
+        np.testing.assert_allclose(actual, wanted, 1e-5, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("reason", "phrase", "op", "attrs"),
+    [
+        ("BAD_ATTRIBUTE", "strides", "Convolution", dict(strides=[0, 1])),
+        ("BAD_ATTRIBUTE", "2 entries", "Convolution", dict(dilations=[1])),
+        ("BAD_ATTRIBUTE", "dilations", "Convolution", dict(dilations=[2**62, 1])),
+        ("BAD_ATTRIBUTE", "padding must", "Convolution", dict(padding="FULL")),
+        ("SHAPE_MISMATCH", "groups", "Convolution", dict(groups=0)),
+        ("SHAPE_MISMATCH", "takes 7 channels", "ConvolutionTranspose", {}),
+        ("SHAPE_MISMATCH", "does not fit", "Pool", dict(reduction="max", ksize=[9, 1])),
+        ("BAD_ATTRIBUTE", "ksize", "ArgMaxPool", dict(ksize=[-1, 1])),
+    ],
+)
+def test_bad_windows_are_refused(session, reason, phrase, op, attrs):
+    inputs = [IMAGE] if "Pool" in op else [IMAGE, FILTER]
+    check_refused(session, reason, phrase, op, *inputs, attrs)
+
+
+def test_a_convolution_over_no_channels_gives_zeros(session):
+    result = session.run(session.op("Convolution", floats(2, 0, 5), floats(3, 0, 2)))
+    np.testing.assert_array_equal(result, np.zeros((2, 3, 4), np.float32), strict=True)
