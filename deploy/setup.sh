@@ -13,6 +13,9 @@ TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 python3-venv ca-certificates)
 # shellcheck disable=SC2034
 BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
 PYTHON=build/venv/bin/python
+# transformers needs an older tokenizers than the tests do, so PyTorch has a Python of its own.
+# shellcheck disable=SC2034
+TORCH_PYTHON=build/torch-venv/bin/python
 
 # Installs those of the given packages that are missing.
 install_packages() {
@@ -33,13 +36,16 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Installs a requirements file into build/venv, unless that has been done since it last changed.
+# Installs a requirements file for a Python (by default $PYTHON), unless that has been done since
+# the file last changed.
 install_python_packages() {
-  local stamp="build/venv/installed-${1//\//-}"
+  local python=${2:-$PYTHON}
+  local venv=${python%/bin/python}
+  local stamp="$venv/installed-${1//\//-}"
   cmp -s "$1" "$stamp" && return
-  echo "Installing into build/venv with pip: $(grep -v '^#' "$1" | xargs)"
-  [[ -x $PYTHON ]] || /usr/bin/python3 -m venv build/venv
-  "$PYTHON" -m pip install --quiet --requirement "$1"
+  echo "Installing into $venv with pip: $(sed 's/#.*//' "$1" | xargs)"
+  [[ -x $python ]] || /usr/bin/python3 -m venv "$venv"
+  "$python" -m pip install --quiet --requirement "$1"
   cp "$1" "$stamp"
 }
 

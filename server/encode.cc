@@ -42,6 +42,7 @@ void Encode(const runtime::Trace& trace, v1::Trace& message) {
     encoded.set_device(std::string(event.device));
     encoded.set_start_ns(event.start.count());
     encoded.set_duration_ns(event.duration.count());
+    encoded.set_fused_with_next(event.fused_with_next);
   }
   message.set_truncated(trace.truncated);
 }

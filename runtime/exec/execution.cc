@@ -43,6 +43,18 @@ DeviceId ChooseDevice(const Step& step, const std::vector<Tensor>& inputs) {
   return largest != nullptr ? largest->device() : 0;
 }
 
+void Record(const Step& step, std::string_view device, Trace::Clock::time_point start,
+            Trace& trace) {
+  const std::chrono::nanoseconds began = start - trace.began;
+  const std::chrono::nanoseconds duration = Trace::Clock::now() - start;
+  if (step.parts.empty())
+    trace.Add({step.node->name, step.node->op->name, device, began, duration});
+  for (const FusedFormula::Origin& part : step.parts) {
+    const bool last = &part == &step.parts.back();
+    trace.Add({part.node, part.op->name, device, began, last ? duration : duration.zero(), !last});
+  }
+}
+
 }  // namespace
 
 void Execution::CheckFeed(int index, const Tensor& tensor, std::string_view role) const {
@@ -70,13 +82,13 @@ void Execution::RunStep(const Step& step, Environment& environment) {
     Worker& worker = MoveInputsToWorker(step, environment);
     Services services(plan_, environment);
     worker.Compute(node, operands_, {environment.account, environment.cancellation, services});
-    if (environment.trace) environment.trace->Add(node.name, node.op->name, worker.name(), start);
+    if (environment.trace) Record(step, worker.name(), start, *environment.trace);
   } catch (const std::exception&) {
     throw Error::Current().AtNode(node.name, node.written_op->name);
   }
   for (size_t i = 0; i < step.outputs.size(); ++i) Write(step.outputs[i], operands_.outputs[i]);
   operands_.outputs.clear();
-  ++environment.nodes_executed;
+  environment.nodes_executed += std::max<int64_t>(std::ssize(step.parts), 1);
 }
 
 Tensor Execution::Fetch(int index) {

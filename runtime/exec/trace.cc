@@ -2,11 +2,10 @@
 
 namespace graphd::runtime {
 
-void Trace::Add(const std::string& node, std::string_view op, std::string_view device,
-                Clock::time_point start) {
-  bytes += node.size() + sizeof(Event);
+void Trace::Add(Event event) {
+  bytes += event.node.size() + sizeof(Event);
   truncated = bytes > kMaxBytes;
-  if (!truncated) events.push_back({node, op, device, start - began, Clock::now() - start});
+  if (!truncated) events.push_back(std::move(event));
 }
 
 }  // namespace graphd::runtime

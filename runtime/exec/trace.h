@@ -19,10 +19,10 @@ struct Trace {
     std::string_view device;
     std::chrono::nanoseconds start;  // Since the trace began.
     std::chrono::nanoseconds duration;
+    bool fused_with_next = false;
   };
 
-  void Add(const std::string& node, std::string_view op, std::string_view device,
-           Clock::time_point start);
+  void Add(Event event);
 
   Clock::time_point began = Clock::now();
   std::vector<Event> events;

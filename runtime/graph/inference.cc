@@ -67,6 +67,8 @@ std::optional<Tensor> KnownInput(const Node& node, int index, const Account& acc
 bool OutputsFit(const Node& node, int64_t max_elements) {
   for (const TensorType& output : node.outputs) {
     const int64_t size = output.shape.num_elements();
+    // A list is no constant: it has no elements to compare, and ops change it in place.
+    if (output.dtype == DType::kResource) return false;
     if (size == kUnknownDim || (max_elements -= size) < 0) return false;
   }
   return !node.outputs.empty();

@@ -28,10 +28,12 @@ class KernelContext {
   const T& attr(const Attr<T>& spec) const {
     return node_.attr(spec);
   }
+  const Node& node() const { return node_; }
   const std::string& node_name() const { return node_.name; }
 
   int num_inputs() const { return static_cast<int>(operands_.inputs.size()); }
   const Tensor& input(int index) const { return operands_.inputs[index]; }
+  std::span<const Tensor> inputs() const { return operands_.inputs; }
   // Gives up the context's reference, so that the tensor can be exclusive.
   Tensor TakeInput(int index) { return std::move(operands_.inputs[index]); }
   // Takes the input if nothing else can see it, and otherwise copies it.

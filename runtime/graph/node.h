@@ -72,6 +72,7 @@ struct Node {
   const AttrValue& AttrOf(const AttrSpec& spec) const;
   // For passes, which cannot see the declarations in an op's file.
   const AttrValue& AttrNamed(std::string_view attr_name) const;
+  DType InputType(int index) const;
   bool Is(std::string_view op_name) const { return op->name == op_name; }
   // The functions among the attributes.
   std::vector<const Function*> Callees() const;
@@ -105,5 +106,6 @@ inline const Attr<Shape> kShapeAttr{"shape", Shape::UnknownRank()};
 inline const Attr<FunctionPtr> kFunctionAttr{"f"};
 
 inline const TensorType& Endpoint::type() const { return node->outputs[index]; }
+inline DType Node::InputType(int index) const { return inputs[index].type().dtype; }
 
 }  // namespace graphd::runtime

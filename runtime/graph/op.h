@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/graph/attr.h"
+#include "runtime/kernels/elementwise/map_loops.h"
 
 namespace graphd::runtime {
 
@@ -13,6 +14,7 @@ class Expansion;
 class InferContext;
 class KernelContext;
 class Value;
+struct Node;
 
 enum ArgFlag : unsigned {
   // Has the same type as the op's other kT inputs.
@@ -56,6 +58,9 @@ struct OpDef {
   std::function<void(InferContext&)> infer;
   // Not called when the op is stateless and all of its outputs are empty.
   std::function<void(KernelContext&)> kernel;
+  // For an op that maps its broadcast inputs element by element: the node's loop, so that plans can
+  // run a chain of them as one pass. It is null for a node that has none, or whose loop can fail.
+  std::function<kernels::MapLoop(const Node&)> loop;
   // Spells the op in other ops.
   std::function<std::vector<Value>(Expansion&)> expand;
 

@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/ops/array_rules.h"
+#include "runtime/ops/elementwise.h"
 
 namespace graphd::runtime {
 namespace {
@@ -20,8 +21,17 @@ void InferCast(InferContext& context) {
   context.AddOutput(TypeAttr(context, kDstT, kCastable), context.shape(0));
 }
 
+kernels::MapLoop CastLoop(const Node& node) {
+  const DType to = node.attr(kDstT);
+  return to != node.InputType(0) ? kernels::FindCastLoop(node.InputType(0), to)
+                                 : kernels::MapLoop();
+}
+
 void Cast(KernelContext& context) {
-  context.SetOutput(0, kernels::CastTo(context.attr(kDstT), context.input(0), context.workspace()));
+  if (const kernels::MapLoop loop = CastLoop(context.node())) return MapInputs(context, loop);
+  const kernels::Workspace& workspace = context.workspace();
+  context.SetOutput(0, kernels::CastTo(context.attr(kDstT),
+                                       kernels::Dense(context.input(0), workspace), workspace));
 }
 
 void InferBitcast(InferContext& context) {
@@ -70,10 +80,11 @@ std::vector<Value> ExpandConstLike(Expansion& expansion) {
 const RegisterOps kOps{
     {.name = "Cast",
      .doc = "Converts to DstT. A float goes to an integer toward zero and within range, NaN to 0.",
-     .inputs = {{"x", kCastable}},
+     .inputs = {{"x", kCastable, kStrided}},
      .attrs = {&kDstT, &kTruncate},
      .infer = InferCast,
-     .kernel = Cast},
+     .kernel = Cast,
+     .loop = CastLoop},
     {.name = "Bitcast",
      .doc = "The same bits as another type of the same size.",
      .inputs = {{"input", kCastable}},

@@ -5,8 +5,7 @@
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/views.h"
-#include "runtime/ops/array_rules.h"
-#include "runtime/ops/window_rules.h"
+#include "runtime/ops/filter_rules.h"
 
 namespace graphd::runtime {
 namespace {
@@ -21,62 +20,16 @@ const Attr<Tensor> kShift{"shift"};
 const Attr<double> kLow{"low"};
 const Attr<double> kHigh{"high"};
 
-Shape TapsOf(const Shape& filter) { return Subshape(filter, 2, filter.rank()); }
-
-// The shapes of the two operands, of one rank.
-struct OperandShapes {
-  explicit OperandShapes(const InferContext& context)
-      : groups(context.attr(kGroups)),
-        image(context.ShapeOfRank(0, std::max(context.shape(0).rank(), context.shape(1).rank()))),
-        filter(context.ShapeOfRank(1, image.rank())) {
-    Require(image.rank() > 2, kShapeMismatch, "expected [batch, channels, positions...], got {}",
-            image);
-    Require(groups >= 1 && (filter[0] == kUnknownDim || filter[0] % groups == 0) &&
-                filter[1] <= kMaxElements / groups,
-            kShapeMismatch, "cannot split a filter of shape {} into {} groups", filter, groups);
-  }
-
-  // Of the side whose channels the filter's second axis counts.
-  int64_t GroupedChannels() const {
-    return filter[1] == kUnknownDim ? kUnknownDim : filter[1] * groups;
-  }
-  void RequireChannels(int64_t channels) const {
-    Require(Merge({image[1]}, {channels}).has_value(), kShapeMismatch,
-            "a filter of shape {} in {} groups takes {} channels, got an input of shape {}", filter,
-            groups, channels, image);
-  }
-
-  int64_t groups;
-  Shape image;
-  Shape filter;
-};
-
-bool KnowsNoRank(const InferContext& context) {
-  return !context.shape(0).has_rank() && !context.shape(1).has_rank();
-}
-
-Shape ConvolvedShape(const InferContext& context) {
-  if (KnowsNoRank(context)) return Shape::UnknownRank();
-  const OperandShapes shapes(context);
-  shapes.RequireChannels(shapes.GroupedChannels());
-  return ImageShape(shapes.image, shapes.filter[0],
-                    WindowAttrs(context).Over(shapes.image, TapsOf(shapes.filter)));
-}
-
 void InferConvolution(InferContext& context) {
-  Shape shape = ConvolvedShape(context);
+  Shape shape = ConvolvedShape(context, context.attr(kGroups));
   if (context.num_inputs() > 2) shape = Broadcast(shape, context.shape(2));
   context.AddOutput(context.dtype(0), std::move(shape));
 }
 
-kernels::Window WindowOf(const KernelContext& context) {
-  return WindowAttrs(context).Over(context.input(0).shape(), TapsOf(context.input(1).shape()));
-}
-
 void ConvolveInto(Tensor pixels, const KernelContext& context,
                   const kernels::ConvolutionSteps& steps) {
-  kernels::Convolve(PixelsOf(context.input(0), context), context.input(1), WindowOf(context), steps,
-                    pixels, context.workspace());
+  kernels::Convolve(PixelsOf(context.input(0), context), context.input(1), FilterWindow(context),
+                    steps, pixels, context.workspace());
 }
 
 void Convolution(KernelContext& context) { ConvolveInto(AllocatePixels(context), context, {}); }
@@ -106,7 +59,7 @@ void FusedConvolution(KernelContext& context) {
                                   .high = context.attr(kHigh)};
   if (context.num_inputs() == 2) return ConvolveInto(AllocatePixels(context), context, steps);
   const Shape shape =
-      ImageShape(context.input(0).shape(), context.input(1).dim(0), WindowOf(context));
+      ImageShape(context.input(0).shape(), context.input(1).dim(0), FilterWindow(context));
   if (shape != context.output_shape(0)) return ConvolveThenAdd(shape, context, steps);
   const Tensor residual = PixelsOf(kernels::BroadcastView(context.input(2), shape), context);
   steps.residual = &residual;
@@ -121,7 +74,7 @@ kernels::Window TransposedWindow(const Context& context, const Shape& image, con
 
 void InferTransposed(InferContext& context) {
   if (KnowsNoRank(context)) return LikeFirstInput(context);
-  const OperandShapes shapes(context);
+  const FilterShapes shapes(context, context.attr(kGroups));
   shapes.RequireChannels(shapes.filter[0]);
   context.AddOutput(context.dtype(0),
                     ImageShape(shapes.image, shapes.GroupedChannels(),

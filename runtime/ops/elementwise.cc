@@ -7,42 +7,49 @@
 namespace graphd::runtime {
 namespace {
 
-void MapTo(Tensor& output, const kernels::MapLoop& loop, const Tensor* inputs,
-           const KernelContext& context) {
-  switch (context.num_inputs()) {
-    case 1:
-      return kernels::Map(loop, {inputs}, output, context.workspace());
-    case 2:
-      return kernels::Map(loop, {inputs, inputs + 1}, output, context.workspace());
-    default:
-      return kernels::Map(loop, {inputs, inputs + 1, inputs + 2}, output, context.workspace());
-  }
+bool CanFail(kernels::BinaryFn fn, DType dtype) {
+  return fn >= kernels::BinaryFn::kDiv && fn <= kernels::BinaryFn::kPow && !kFloats.contains(dtype);
 }
 
 // Keeps an image's layout, which spares a transposition here and another in the next convolution.
-void MapChannelsLast(KernelContext& context, const kernels::MapLoop& loop) {
+void MapChannelsLast(KernelContext& context, Mapper map) {
   const TensorType& type = context.output_type(0);
-  std::array<Tensor, kernels::kMaxMapInputs> inputs;
+  const Shape pixels = kernels::ChannelsLast(type.shape);
+  const Shape ones(Dims(type.shape.rank(), 1));
+  absl::InlinedVector<Tensor, kernels::kMaxMapInputs> inputs;
   Tensor output;
   for (int i = 0; i < context.num_inputs(); ++i) {
-    inputs[i] = kernels::ChannelsLast(kernels::BroadcastView(context.TakeInput(i), type.shape));
-    if (inputs[i].exclusive() && inputs[i].dtype() == type.dtype) output = inputs[i];
+    const Shape ranked = Broadcast(context.input(i).shape(), ones);
+    inputs.push_back(kernels::ChannelsLast(kernels::BroadcastView(context.TakeInput(i), ranked)));
+    const Tensor& input = inputs.back();
+    if (input.exclusive() && input.dtype() == type.dtype && input.shape() == pixels) output = input;
   }
-  if (!output) output = Tensor::Allocate(type.dtype, inputs[0].shape(), context.account());
-  MapTo(output, loop, inputs.data(), context);
+  if (!output) output = Tensor::Allocate(type.dtype, pixels, context.account());
+  map(inputs, output);
   context.SetOutput(0, kernels::ChannelsFirst(output));
 }
 
 }  // namespace
 
-void MapInputs(KernelContext& context, const kernels::MapLoop& loop) {
-  for (int i = 0; i < context.num_inputs(); ++i) {
-    const Tensor& input = context.input(i);
+void MapInputs(KernelContext& context, Mapper map) {
+  for (const Tensor& input : context.inputs()) {
     if (kernels::LiesChannelsLast(input) && input.shape() == context.output_shape(0)) {
-      return MapChannelsLast(context, loop);
+      return MapChannelsLast(context, map);
     }
   }
-  MapTo(context.AllocateOutput(0), loop, &context.input(0), context);
+  map(context.inputs(), context.AllocateOutput(0));
+}
+
+void MapInputs(KernelContext& context, const kernels::MapLoop& loop) {
+  MapInputs(context, [&](std::span<const Tensor> inputs, Tensor& output) {
+    std::array<const Tensor*, kernels::kMaxMapInputs> operands{};
+    for (size_t i = 0; i < inputs.size(); ++i) operands[i] = &inputs[i];
+    kernels::Map(loop, {operands.data(), inputs.size()}, output, context.workspace());
+  });
+}
+
+void ApplyLoop(KernelContext& context) {
+  MapInputs(context, context.node().op->loop(context.node()));
 }
 
 OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn) {
@@ -51,9 +58,8 @@ OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernel
           .inputs = {{"x", types, kElementwise}},
           .traits = types == kBools ? 0U : kWidens,
           .infer = LikeFirstInput,
-          .kernel = [fn](KernelContext& context) {
-            MapInputs(context, FindLoop(fn, context.input(0).dtype()));
-          }};
+          .kernel = ApplyLoop,
+          .loop = [fn](const Node& node) { return FindLoop(fn, node.InputType(0)); }};
 }
 
 OpDef BinaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::BinaryFn fn,
@@ -66,9 +72,15 @@ OpDef BinaryOp(std::string_view name, std::string_view doc, TypeSet types, kerne
           .inputs = {{"x", types, kElementwise}, {"y", types, kElementwise}},
           .traits = traits,
           .infer = infer,
-          .kernel = [fn](KernelContext& context) {
-            MapInputs(context, FindLoop(fn, context.input(0).dtype()));
-          }};
+          .kernel =
+              [fn](KernelContext& context) {
+                MapInputs(context, FindLoop(fn, context.input(0).dtype()));
+              },
+          .loop =
+              [fn](const Node& node) {
+                const DType dtype = node.InputType(0);
+                return CanFail(fn, dtype) ? kernels::MapLoop() : FindLoop(fn, dtype);
+              }};
 }
 
 }  // namespace graphd::runtime

@@ -15,8 +15,13 @@ inline Shape BroadcastShape(const InferContext& context) {
   return Broadcast(context.shape(0), context.shape(1));
 }
 
-// Applies a loop to the node's one, two or three inputs, and makes its output.
+// Has `map` fill the node's output from its inputs, which it may see with their axes in another
+// order.
+using Mapper = absl::FunctionRef<void(std::span<const Tensor> inputs, Tensor& output)>;
+void MapInputs(KernelContext& context, Mapper map);
 void MapInputs(KernelContext& context, const kernels::MapLoop& loop);
+// The kernel of an op whose nodes all have a loop.
+void ApplyLoop(KernelContext& context);
 
 // Whole records, for ops whose output is of the inputs' type.
 OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn);

@@ -24,10 +24,8 @@ OpDef ComparisonOp(std::string_view name, std::string_view doc, Comparison compa
           .inputs = {{"x", types, kElementwise}, {"y", types, kElementwise}},
           .traits = kWidens,
           .infer = [](InferContext& rule) { rule.AddOutput(DType::kBool, BroadcastShape(rule)); },
-          .kernel =
-              [comparison](KernelContext& context) {
-                MapInputs(context, FindLoop(comparison, context.input(0).dtype()));
-              }};
+          .kernel = ApplyLoop,
+          .loop = [=](const Node& node) { return FindLoop(comparison, node.InputType(0)); }};
 }
 
 bool Broadcasts(const Shape& a, const Shape& b) {
@@ -48,8 +46,13 @@ OpDef EqualityOp(std::string_view name, std::string_view doc, Comparison compari
   OpDef op = ComparisonOp(name, doc, comparison, kValues);
   op.attrs = {&kIncompatibleShapeError};
   op.infer = [](InferContext& context) { context.AddOutput(DType::kBool, EqualityShape(context)); };
-  op.kernel = [comparison, compare = op.kernel](KernelContext& context) {
-    if (Broadcasts(context.input(0).shape(), context.input(1).shape())) return compare(context);
+  op.loop = [loop = op.loop](const Node& node) {
+    return node.attr(kIncompatibleShapeError) ? loop(node) : kernels::MapLoop();
+  };
+  op.kernel = [comparison](KernelContext& context) {
+    if (Broadcasts(context.input(0).shape(), context.input(1).shape())) {
+      return MapInputs(context, FindLoop(comparison, context.input(0).dtype()));
+    }
     *context.AllocateOutput(0).mutable_data<bool>() = comparison == Comparison::kNotEqual;
   };
   return op;
@@ -57,10 +60,6 @@ OpDef EqualityOp(std::string_view name, std::string_view doc, Comparison compari
 
 void InferSelect(InferContext& context) {
   context.AddOutput(context.dtype(1), Broadcast(BroadcastShape(context), context.shape(2)));
-}
-
-void Select(KernelContext& context) {
-  MapInputs(context, kernels::FindSelectLoop(context.input(1).dtype()));
 }
 
 const RegisterOps kOps{
@@ -85,7 +84,8 @@ const RegisterOps kOps{
                 {"t", kValues, kElementwise},
                 {"e", kValues, kElementwise}},
      .infer = InferSelect,
-     .kernel = Select},
+     .kernel = ApplyLoop,
+     .loop = [](const Node& node) { return kernels::FindSelectLoop(node.InputType(1)); }},
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Element-wise functions of one tensor, activations among them.
 
 #include "runtime/graph/builder.h"
-#include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/elementwise.h"
 
 namespace graphd::runtime {
@@ -19,27 +18,25 @@ const Attr<bool> kApproximate{"approximate", false};
 
 OpDef RoundOp() {
   OpDef op = UnaryOp("Round", "The nearest integer; from a half, the even one.", kNumbers, kRound);
-  op.kernel = [round = op.kernel](KernelContext& context) {
-    if (kFloats.contains(context.input(0).dtype())) return round(context);
+  op.kernel = [](KernelContext& context) {
+    if (kFloats.contains(context.input(0).dtype())) return ApplyLoop(context);
     context.SetOutput(0, context.TakeInput(0));
+  };
+  op.loop = [loop = op.loop](const Node& node) {
+    return kFloats.contains(node.InputType(0)) ? loop(node) : kernels::MapLoop();
   };
   return op;
 }
 
-void LeakyRelu(KernelContext& context) {
-  const Tensor& x = context.input(0);
+std::vector<Value> ExpandLeakyRelu(Expansion& expansion) {
   // TensorFlow's attributes are floats, whatever the type of the tensor.
-  const auto alpha = static_cast<float>(context.attr(kAlpha));
-  const Tensor slope = x.dtype() == DType::kFloat64
-                           ? Tensor::Scalar<double>(alpha, context.account())
-                           : Tensor::Scalar(alpha, context.account());
-  const kernels::MapLoop loop = FindLoop(kernels::BinaryFn::kLeakyRelu, x.dtype());
-  kernels::Map(loop, {&x, &slope}, context.AllocateOutput(0), context.workspace());
+  const auto alpha = static_cast<float>(expansion.attr(kAlpha));
+  const Value x = expansion.input(0);
+  return {expansion.builder().Op("_LeakyRelu", {x, ScalarLike(x, alpha)})};
 }
 
-void Gelu(KernelContext& context) {
-  const kernels::UnaryFn fn = context.attr(kApproximate) ? kGeluTanh : kGelu;
-  MapInputs(context, FindLoop(fn, context.input(0).dtype()));
+kernels::MapLoop GeluLoop(const Node& node) {
+  return FindLoop(node.attr(kApproximate) ? kGeluTanh : kGelu, node.InputType(0));
 }
 
 const RegisterOps kOps{
@@ -72,18 +69,18 @@ const RegisterOps kOps{
     UnaryOp("Softplus", "log(1 + exp(x)).", kFloats, kSoftplus),
     {.name = "LeakyRelu",
      .doc = "x where it is positive, and otherwise alpha * x.",
-     .inputs = {{"x", kFloats, kElementwise}},
+     .inputs = {{"x", kFloats}},
      .attrs = {&kAlpha},
-     .traits = kWidens,
-     .infer = LikeFirstInput,
-     .kernel = LeakyRelu},
+     .expand = ExpandLeakyRelu},
+    BinaryOp("_LeakyRelu", "LeakyRelu with the slope y.", kFloats, kernels::BinaryFn::kLeakyRelu),
     {.name = "Gelu",
      .doc = "x * (1 + erf(x / sqrt(2))) / 2, or if `approximate` its usual form with tanh.",
      .inputs = {{"x", kFloats, kElementwise}},
      .attrs = {&kApproximate},
      .traits = kWidens,
      .infer = LikeFirstInput,
-     .kernel = Gelu},
+     .kernel = ApplyLoop,
+     .loop = GeluLoop},
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ class Layout {
   void AddStep(const Node& node) {
     Step& step = plan_.steps.emplace_back();
     step.node = &node;
+    if (node.Is("_Formula")) step.parts = FusedFormula::Of(node).origins;
     const int count = static_cast<int>(node.inputs.size());
     for (int i = 0; i < count; ++i) {
       const bool strided = (node.op->ArgAt(i, count).flags & (kStrided | kShapeOnly)) != 0;

@@ -35,9 +35,7 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   plan->draft = Lower(cut, options);
   RequireFeeds(plan->draft);
   for (const Fusion& fusion : Fusions()) {
-    if (options.passes.On(fusion.name)) {
-      Rewriter::Apply(plan->draft, options.workspace, fusion.fuse);
-    }
+    if (options.passes.On(fusion.name)) fusion.apply(plan->draft, options.workspace);
   }
   LayOut(*plan, options);
 

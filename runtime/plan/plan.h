@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/graph/fused_formula.h"
 #include "runtime/plan/draft.h"
 #include "runtime/plan/options.h"
 
@@ -30,6 +31,7 @@ struct Step {
   const Node* node = nullptr;
   absl::InlinedVector<Source, 2> inputs;
   absl::InlinedVector<Destination, 1> outputs;
+  std::span<const FusedFormula::Origin> parts;  // If the node is a formula.
 };
 
 // All that is needed to run one cut of a graph, with no name left to look up. A plan never changes

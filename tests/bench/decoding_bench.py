@@ -1,7 +1,6 @@
 """The examples' models through the Python client, RPC included, against ONNX Runtime.
 
 Usage: python -m tests.bench.decoding_bench [--threads N] [gpt2] [smollm2] [whisper] [remote]
-It needs the Python package installed, and what tests/pretrained needs.
 """
 
 import argparse
@@ -13,15 +12,19 @@ import time
 
 import numpy as np
 
-import graphd
-from client.examples.language_models.decoder import Decoder
 from tests.bench.onnx_runtime_server import RemoteModel
 from tests.bench.turns import compare, readable, started
 from tests.support.daemon import Daemon
 from tests.support.pretrained import GPT2, SMOLLM2, WHISPER, folder_of
 from tests.support.protocol import Stub
+from tests.support.python_package import use_source_tree
 from tests.support.raw_client import Session
 from tests.support.reference_decoder import OnnxRuntimeModel, empty_cache, greedy_tokens
+
+use_source_tree()
+
+import graphd  # noqa: E402
+from client.examples.language_models.decoder import Decoder  # noqa: E402
 
 LEAST_RATIO = 0.7
 LEAST_REMOTE_RATIO = 3

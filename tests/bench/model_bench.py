@@ -1,9 +1,9 @@
 """ONNX models through the C++ client, RPC included, against ONNX Runtime in process.
 
-Usage: python -m tests.bench.model_bench [--threads N] [--model PATH]... [SIZE]...
+Usage: python -m tests.bench.model_bench [--threads N] [--size SIZE]... [MODEL]...
 
-Without a model it times all-MiniLM-L6-v2. A size such as 4x128 gives the dimensions that the
-inputs leave open, in their order. tests/bench/export_models.py writes some other models.
+Without a model it times all-MiniLM-L6-v2, plain and quantised. A size such as 4x128 gives the
+dimensions that the inputs leave open, in their order.
 """
 
 import argparse
@@ -19,9 +19,10 @@ import onnxruntime
 
 from tests.support import minilm
 from tests.support.daemon import BIN, Daemon
+from tests.support.onnx_models import run_in_onnx_runtime
 
 TARGET_RATIO = 0.7
-TOLERANCE = 1e-4  # Of the first output's largest element, or of 1 if that is more.
+TOLERANCE = 1e-4  # Of the first output's largest element.
 MINILM_SIZES = ["1x16", "1x128", "1x5", "1x47", "1x512", "16x32"]
 ROUNDS = 9
 TURN_SECONDS = 0.1
@@ -29,12 +30,32 @@ TURN_SECONDS = 0.1
 REST_SECONDS = 0.1
 
 
+def difference(actual, expected):
+    return np.abs(actual - expected).max() / np.abs(expected).max()
+
+
+def unquantised(path):
+    """The file beside a quantised model that it was made from."""
+    original = Path(str(path).replace("_quantized.onnx", ".onnx"))
+    return original if original != Path(path) else None
+
+
 class OnnxRuntime:
     def __init__(self, path, threads):
+        self.path = path
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self.session = onnxruntime.InferenceSession(path, options)
         self.output = self.session.get_outputs()[0].name
+
+    def agrees_with(self, actual, expected, feeds):
+        if original := unquantised(self.path):
+            # Quantisation makes whole steps of last bits, so both are held against the original.
+            truth = run_in_onnx_runtime(original, feeds)[self.output]
+            return np.linalg.norm(actual - truth) <= 1.25 * np.linalg.norm(expected - truth)
+        # Random weights can amplify rounding: the peer then differs from its own plain run too.
+        scatter = difference(run_in_onnx_runtime(self.path, feeds)[self.output], expected)
+        return difference(actual, expected) <= max(TOLERANCE, 3 * scatter)
 
     def take_turn(self, feeds, count):
         """Returns the seconds of each run, and the last result."""
@@ -76,8 +97,9 @@ def measure(peer, graphd, name, size):
     """Prints a row, and returns whether it meets the target."""
     feeds = {port.name: random_feed(port, size) for port in peer.session.get_inputs()}
     seconds, expected = peer.take_turn(feeds, 3)
-    error = np.abs(graphd.take_turn(feeds, 3)[1] - expected).max() / np.abs(expected).max(initial=1)
-    if not error <= TOLERANCE:
+    actual = graphd.take_turn(feeds, 3)[1]
+    error = difference(actual, expected)
+    if not peer.agrees_with(actual, expected, feeds):
         sys.exit(f"at {size} the results of {name} differ by {error}")
 
     count = max(3, round(TURN_SECONDS / min(seconds)))
@@ -91,7 +113,7 @@ def measure(peer, graphd, name, size):
     verdict = "met" if ratio >= TARGET_RATIO else "MISSED"
     spread = f"{ratios.min():.2f}-{ratios.max():.2f}"
     label = f"{name} {size}"
-    print(f"{label:<22}{theirs:14.2f}{ours:9.2f}{ratio:8.2f}{spread:>12}{error:12.1e}  {verdict}")
+    print(f"{label:<26}{theirs:14.2f}{ours:9.2f}{ratio:8.2f}{spread:>12}{error:12.1e}  {verdict}")
     return ratio >= TARGET_RATIO
 
 
@@ -107,16 +129,16 @@ def measure_model(path, sizes, threads):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--model", action="append", metavar="PATH")
-    parser.add_argument("sizes", nargs="*", metavar="SIZE")
+    parser.add_argument("--size", action="append")
+    parser.add_argument("models", nargs="*", metavar="MODEL")
     arguments = parser.parse_args()
-    sizes = arguments.sizes or (["1"] if arguments.model else MINILM_SIZES)
+    sizes = arguments.size or (["1"] if arguments.models else MINILM_SIZES)
 
     print(f"Milliseconds a run on {arguments.threads} threads, medians of {ROUNDS} turns each.")
     print(f"Target: {TARGET_RATIO}x the speed of ONNX Runtime {onnxruntime.__version__}.\n")
-    print("model and size          ONNX Runtime   graphd   ratio      spread  difference")
+    print("model and size              ONNX Runtime   graphd   ratio      spread  difference")
     met = []
-    for path in arguments.model or [minilm.model_path()]:
+    for path in arguments.models or [minilm.model_path(), minilm.model_path("model_quantized")]:
         met += measure_model(path, sizes, arguments.threads)
     sys.exit(0 if all(met) else 1)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 
@@ -92,8 +93,8 @@ def main():
         Daemon() as daemon,
         started(BIN / "echo_server") as echo,
         started(sys.executable, "-m", tensorflow_master.__name__) as master,
+        closing(tensorflow_master.Jobs(master.stdout.readline().strip())) as peer,
     ):
-        peer = tensorflow_master.Jobs(master.stdout.readline().strip())
         results = measure(Jobs(daemon.address), echo_job(echo.stdout.readline().strip()), peer)
     return 0 if all(results) else 1
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 
@@ -64,8 +65,9 @@ def main():
         started(BIN / "echo_server") as echo,
         started(sys.executable, "-m", tensorflow_master.__name__) as master,
         started(BIN / "rpc_bench", graphd.address, echo.stdout.readline().strip()) as client,
+        closing(tensorflow_master.Jobs(master.stdout.readline().strip())) as peer,
     ):
-        results = measure(client, tensorflow_master.Jobs(master.stdout.readline().strip()))
+        results = measure(client, peer)
     return 0 if all(results) else 1
 
 

@@ -19,8 +19,13 @@ class Jobs:
         self.target = f"grpc://{address}"
         with tf.Graph().as_default():
             x = tf.placeholder(tf.float32)
-            self.add_one = tf.Session(self.target).make_callable(x + 1, [x])
+            self.session = tf.Session(self.target)
+            self.add_one = self.session.make_callable(x + 1, [x])
         self.large = (np.arange(16 << 20) % 1000).astype(np.float32)
+
+    def close(self):
+        """While the master lives: the client would wait for ever for one that has gone."""
+        self.session.close()
 
     def scalar(self):
         one = np.float32(1)

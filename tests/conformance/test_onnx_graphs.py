@@ -103,26 +103,6 @@ def test_nested_branches_use_outer_values(session, outer, inner):
     check_model(session, model, flags | {"a": numbers(3), "b": numbers(3) + 1})
 
 
-@pytest.mark.parametrize(
-    "split", ["<axis = -1>(x, two)", "<axis = 1>(x, sizes)", "(x)", "<axis = 1, keepdims = 0>(x)"]
-)
-def test_parts_of_a_sequence(session, split):
-    model = parse(f"""
-        parts (float[m, n] x, int64 position) => (float[] y, float[] z)
-        <int64 two = {{2}}, int64[2] sizes = {{1, 4}}, int64 first = {{0}}> {{
-            sequence = SplitToSequence{split}
-            y = SequenceAt(sequence, first)
-            z = SequenceAt(sequence, position)
-        }}""")
-    check_model(session, model, {"x": numbers(3, 5), "position": np.array(-1)})
-
-
-def test_a_sequence_is_no_output(session):
-    model = parse("parts (float[2] x) => (seq(float[1]) y) { y = SplitToSequence(x) }")
-    with fails("UNSUPPORTED", "sequence 'y'"):
-        run_in_graphd(session, model, {"x": numbers(2)})
-
-
 def test_functions_with_attributes_defaults_and_omitted_inputs(session):
     graph = """
         calls (float[2, 3] x) => (float[2, 3] y, float[2, 3] z) <float top = {0.5}> {

@@ -11,7 +11,8 @@ from tests.support.raw_client import fails
 @pytest.mark.parametrize(("trips", "start"), [(0, True), (5, False), (3, True), (1000, True)])
 def test_a_loop_stops_at_its_count_or_its_condition(session, trips, start):
     model = parse("""
-        sums (int64 trips, bool start, float[3] x, int64 stop) => (float[3] total, float[?, 3] all) {
+        sums (int64 trips, bool start, float[3] x, int64 stop)
+                => (float[3] total, float[?, 3] all) {
             total, all = Loop(trips, start, x) <body = step (int64 i, bool on, float[3] sum)
                     => (bool more, float[3] next, float[3] row) {
                 next = Add(sum, x)

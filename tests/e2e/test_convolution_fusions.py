@@ -49,6 +49,25 @@ def test_steps_after_a_convolution(session, convolved, steps, left_over):
     assert [event.op for event in session.trace([value], feeds)][1:] == left_over
 
 
+@pytest.mark.parametrize(
+    ("paddings", "fill", "absorbed"),
+    [
+        ([[0, 0], [0, 0], [0, 1], [2, 3]], ZERO, True),
+        ([[0, 0], [0, 0], [0, 1], [2, 3]], ONE, False),
+        ([[1, 0], [0, 0], [0, 1], [2, 3]], ZERO, False),
+    ],
+)
+def test_padding_before_a_convolution(session, unoptimised, paddings, fill, absorbed):
+    results, weights = [], floats(7, 5, 3, 2)
+    for s in unoptimised, session:
+        image = s.placeholder(np.float32, [None] * 4)
+        window = dict(strides=[2, 1], padding="EXPLICIT", explicit_paddings=[1, 0, 0, 2])
+        value = s.op("Convolution", s.op("PadV2", image, paddings, fill), weights, **window)
+        results.append(s.run(value, {image: IMAGE}))
+    np.testing.assert_allclose(*results, 1e-5, 1e-5, strict=True)
+    assert len(session.trace([value], {image: IMAGE})) == (1 if absorbed else 2)
+
+
 @pytest.mark.parametrize("axes", [[0], [1], [2, 3], [1, 3]])
 def test_other_ops_take_an_image_as_it_lies(session, convolved, axes):
     value, feeds = convolved

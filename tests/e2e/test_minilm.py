@@ -86,7 +86,7 @@ def test_search_of_a_folder(daemon, sentences, tmp_path):
     sentences = sentences[:100]
     (tmp_path / "more").mkdir()
     (tmp_path / "first.md").write_text("\n\n".join(sentences[:50]), encoding="utf-8")
-    (tmp_path / "more/SECOND.TXT").write_text("\n\n".join(sentences[50:]), encoding="utf-16")
+    (tmp_path / "more/SECOND.TXT").write_text("\n\n".join(sentences[50:]), encoding="utf-8-sig")
     for ignored in "._first.md", "queries.csv":
         (tmp_path / ignored).write_text("\n\n".join(QUERIES))
     command = [sys.executable, SEARCH, tmp_path, "--target", daemon.address]
@@ -99,7 +99,7 @@ def test_search_of_a_folder(daemon, sentences, tmp_path):
     check_answers(sentences, *(np.reshape(part, (len(QUERIES), 3)) for part in (rows, scores)))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_search_reads_text_as_editors_save_it(tmp_path, encoding, newline):
     path = tmp_path / "notes.txt"
@@ -109,3 +109,11 @@ def test_search_reads_text_as_editors_save_it(tmp_path, encoding, newline):
         (f"{path}:1", "The café opens at nine, and it’s closed on Sundays."),
         (f"{path}:5", "A coffee costs €3."),
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_search_names_a_file_in_another_encoding(tmp_path, encoding):
+    path = tmp_path / "notes.txt"
+    path.write_text("The café opens at nine.", encoding=encoding)
+    with pytest.raises(SystemExit, match=r"notes\.txt must be saved as UTF-8"):
+        list(runpy.run_path(SEARCH)["read_file"](path))

@@ -1,4 +1,4 @@
-"""ResNet-50, through its example and against ONNX Runtime. It runs only when named."""
+"""ResNet-50, through its example and against ONNX Runtime."""
 
 import os
 import re

@@ -1,10 +1,4 @@
-"""GPT-2, SmolLM2 and Whisper, through the examples and against ONNX Runtime.
-
-This suite downloads and exports them, so it runs only when named. It needs espeak-ng.
-
-    pip install -r tests/conformance/exporters/requirements.txt
-    python -m pytest tests/pretrained
-"""
+"""GPT-2, SmolLM2 and Whisper, through the examples and against ONNX Runtime."""
 
 import os
 import re

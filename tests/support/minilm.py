@@ -9,8 +9,8 @@ OUTPUT = "last_hidden_state"
 TOLERANCE = 1e-4
 
 
-def model_path():
-    return hf_hub_download(NAME, "onnx/model.onnx")
+def model_path(name="model"):
+    return hf_hub_download(NAME, f"onnx/{name}.onnx")
 
 
 def tokenize(texts):

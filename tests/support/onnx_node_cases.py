@@ -55,7 +55,7 @@ def is_plain(case):
 def load_cases():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Some cases overflow on purpose.
-        cases = collect_testcases()
+        cases = collect_testcases(None)
     return [case for case in cases if not case.name.startswith(RANDOM_CASES)]
 
 

@@ -15,7 +15,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
 import numpy as np
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
@@ -36,11 +35,11 @@ class Passage(NamedTuple):
 
 def read_file(path: Path) -> Iterator[Passage]:
     """Its paragraphs, the long ones in parts."""
-    decoded = charset_normalizer.from_path(path).best()
-    if decoded is None:
-        print(f"skipping {path}: it is not text", file=sys.stderr)
-        return
-    text = "\n".join(line.strip() for line in str(decoded).splitlines())
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        sys.exit(f"{path} must be saved as UTF-8: {error}")
+    text = "\n".join(line.strip() for line in lines)
     line, position = 1, 0
     for paragraph in re.finditer(r".+(\n.+)*", text):
         line += text.count("\n", position, paragraph.start())

@@ -18,9 +18,9 @@ std::map<std::string_view, Converter> AllConverters() {
                             QuantizationConverters,  RecurrentConverters,
                             ReductionConverters,     RegionConverters,
                             ResizingConverters,      ScatterConverters,
-                            ShapeConverters,         SignalConverters,
-                            SlicingConverters,       StateSpaceConverters,
-                            TrigonometryConverters}) {
+                            SequenceConverters,      ShapeConverters,
+                            SignalConverters,        SlicingConverters,
+                            StateSpaceConverters,    TrigonometryConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }
   return converters;

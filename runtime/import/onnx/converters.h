@@ -55,6 +55,7 @@ std::vector<Converter> ReductionConverters();
 std::vector<Converter> RegionConverters();
 std::vector<Converter> ResizingConverters();
 std::vector<Converter> ScatterConverters();
+std::vector<Converter> SequenceConverters();
 std::vector<Converter> ShapeConverters();
 std::vector<Converter> SignalConverters();
 std::vector<Converter> SlicingConverters();

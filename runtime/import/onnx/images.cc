@@ -4,14 +4,10 @@
 
 namespace graphd::runtime::onnx_import {
 
-std::vector<int64_t> IntList(OnnxNode& node, std::string_view name) {
-  return node.IntList(name).value_or(std::vector<int64_t>());
-}
-
 NamedAttrs WindowAttributes(OnnxNode& node) {
-  NamedAttrs attrs = {{"strides", IntList(node, "strides")},
-                      {"dilations", IntList(node, "dilations")}};
-  const std::vector<int64_t> pads = IntList(node, "pads");
+  NamedAttrs attrs = {{"strides", node.IntList("strides")},
+                      {"dilations", node.IntList("dilations")}};
+  const std::vector<int64_t> pads = node.IntList("pads");
   const std::string_view rule =
       node.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
   if (rule != "NOTSET") {

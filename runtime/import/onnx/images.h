@@ -1,15 +1,9 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "runtime/import/onnx/onnx_node.h"
 
 // What the converters of ops on [batch, channels, positions...] have in common.
 namespace graphd::runtime::onnx_import {
-
-// An attribute that lists integers. Empty if the node has none.
-std::vector<int64_t> IntList(OnnxNode& node, std::string_view name);
 
 // The strides, dilations and padding, as the attributes of our window ops.
 NamedAttrs WindowAttributes(OnnxNode& node);

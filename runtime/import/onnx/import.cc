@@ -44,6 +44,7 @@ std::vector<const onnx::ValueInfoProto*> InputsToFeed(const onnx::GraphProto& gr
 
 // Only the element type binds: exporters often state an output's shape for their example alone.
 void CheckDeclaredType(const onnx::ValueInfoProto& output, Value value) {
+  Require(!Sequences::Is(value), kUnsupported, "output '{}' is not a tensor", output.name());
   const int declared = output.type().tensor_type().elem_type();
   if (declared == onnx::TensorProto::UNDEFINED) return;
   Require(ElementType(declared) == value.dtype(), kBadFile,

@@ -76,20 +76,10 @@ Values OnnxNode::inputs() {
   return values;
 }
 
-const TensorSequence& OnnxNode::sequence(int index) {
-  Require(index < proto_.input_size(), kBadFile, "input {} is missing", index);
-  inputs_read_[index] = true;
-  return scope_.FindSequence(proto_.input(index));
-}
-
 int OnnxNode::num_outputs() const { return proto_.output_size(); }
 
 bool OnnxNode::has_output(int index) const {
   return index < num_outputs() && !proto_.output(index).empty();
-}
-
-void OnnxNode::DefineSequence(TensorSequence sequence) {
-  if (has_output(0)) scope_.DefineSequence(proto_.output(0), std::move(sequence));
 }
 
 int64_t OnnxNode::Int(std::string_view name, std::optional<int64_t> fallback) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -19,8 +18,6 @@ namespace graphd::runtime::onnx_import {
 class Scope;
 
 using Values = std::vector<Value>;
-// A sequence of tensors exists only while importing, as the way to build its element at a position.
-using TensorSequence = std::function<Value(Value position)>;
 using Attributes = std::map<std::string_view, const onnx::AttributeProto*>;
 
 // What a converter sees. It notes each input and attribute that is read, so that one which the
@@ -39,15 +36,12 @@ class OnnxNode {
   std::optional<Value> optional_input(int index);
   // Of an op that takes one or more.
   Values inputs();
-  const TensorSequence& sequence(int index);
 
   // Makes the inputs that are 16-bit floats come as float32.
   void WidenInputs() { widens_ = true; }
 
   int num_outputs() const;
   bool has_output(int index) const;
-  // For an op whose one output is a sequence. Its converter returns no values.
-  void DefineSequence(TensorSequence sequence);
 
   // Attributes. One without a fallback is required.
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});

@@ -69,8 +69,6 @@ void Scope::DefineInputs(const onnx::GraphProto& graph, const Values& inputs) {
 std::optional<Value> Scope::Find(std::string_view name) {
   if (name.empty()) return std::nullopt;
   if (const auto value = values_.find(name); value != values_.end()) return value->second;
-  Require(!sequences_.contains(name), kUnsupported,
-          "sequence '{}' is supported only as an input of SequenceAt in the same graph", name);
   Require(outer_ != nullptr, kBadFile, "'{}' is used, but nothing before defines it", name);
   const std::optional<Value> value = outer_->Find(name);
   return value ? std::optional(capture_(*value)) : value;
@@ -89,15 +87,13 @@ Value Scope::Narrow(Value value, DType dtype) {
   return rounded;
 }
 
-void Scope::DefineSequence(std::string_view name, TensorSequence sequence) {
-  sequences_[name] = std::move(sequence);
+void Scope::NoteDequantized(Value value, const Dequantized& origin) {
+  dequantized_.emplace(value.endpoint(), origin);
 }
 
-const TensorSequence& Scope::FindSequence(std::string_view name) const {
-  const auto sequence = sequences_.find(name);
-  Require(sequence != sequences_.end(), kUnsupported,
-          "'{}' is not a sequence that SplitToSequence makes in the same graph", name);
-  return sequence->second;
+const Dequantized* Scope::FindDequantized(Value value) const {
+  const auto found = dequantized_.find(value.endpoint());
+  return found != dequantized_.end() ? &found->second : nullptr;
 }
 
 Values Scope::Translate(const onnx::GraphProto& graph) {
@@ -130,7 +126,7 @@ void Scope::Translate(const onnx::NodeProto& node) {
     const LocalFunction* callee = translation_.survey.CalleeOf(node);
     const Values results = callee != nullptr ? Call(*callee, node) : Convert(node);
     for (int i = 0; i < node.output_size(); ++i) {
-      if (node.output(i).empty() || sequences_.contains(node.output(i))) continue;
+      if (node.output(i).empty()) continue;
       Require(i < std::ssize(results), kBadFile, "it has {} outputs, but {} are named",
               results.size(), node.output_size());
       Define(node.output(i), FoldStaticDims(results[i]));

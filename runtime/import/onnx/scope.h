@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include "runtime/import/onnx/onnx_node.h"
+#include "runtime/import/onnx/quantized.h"
+#include "runtime/import/onnx/sequences.h"
 
 namespace graphd::runtime::onnx_import {
 
@@ -19,6 +21,7 @@ struct LocalFunction;
 struct Translation {
   const Survey& survey;
   const Tensors& tensors;
+  Sequences sequences = {};
   size_t inlined_size = 0;
 };
 
@@ -37,6 +40,7 @@ class Scope {
   int opset() const { return opset_; }
   ListBuilder& builder() const { return builder_; }
   const Tensors& tensors() const { return translation_.tensors; }
+  Sequences& sequences() const { return translation_.sequences; }
   // Of the node that is being converted.
   const std::string& node_name() const { return node_name_; }
 
@@ -48,8 +52,9 @@ class Scope {
   // A 16-bit float as float32, and if it was computed in that type, as it was before rounding.
   Value Widen(Value value);
 
-  void DefineSequence(std::string_view name, TensorSequence sequence);
-  const TensorSequence& FindSequence(std::string_view name) const;
+  // Lets a product see the integers behind its operands.
+  void NoteDequantized(Value value, const Dequantized& origin);
+  const Dequantized* FindDequantized(Value value) const;
 
   // Returns the graph's outputs. Its inputs must be defined already.
   Values Translate(const onnx::GraphProto& graph);
@@ -74,8 +79,8 @@ class Scope {
   Scope* const outer_ = nullptr;
   const Capture capture_;
   absl::flat_hash_map<std::string_view, std::optional<Value>> values_;
-  absl::flat_hash_map<std::string_view, TensorSequence> sequences_;
   absl::flat_hash_map<Endpoint, Value> unrounded_;
+  absl::flat_hash_map<Endpoint, Dequantized> dequantized_;
   std::string node_name_;
 };
 

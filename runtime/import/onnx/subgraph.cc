@@ -20,13 +20,23 @@ FunctionPtr IndexIsBelowLimit(OnnxNode& node, const Values& carried) {
   return condition.Finish();
 }
 
+// A tensor of the state counts as the one element of a sequence.
+Elements KindOf(Value value, const Sequences& sequences) {
+  return Sequences::Is(value) ? sequences.TypeOf(value) : Elements{value.dtype(), value.shape()};
+}
+
 // Opens the dimensions that `next` does not keep. Returns whether there were any.
-bool Loosen(std::vector<Shape>& shapes, const Values& next) {
-  Require(next.size() == shapes.size(), kBadFile, "the body must give {} values back, got {}",
-          shapes.size(), next.size());
-  const std::vector<Shape> before = shapes;
-  for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = Generalize(shapes[i], next[i].shape());
-  return shapes != before;
+bool Loosen(std::vector<Elements>& kinds, const Values& next, const Sequences& sequences) {
+  Require(next.size() == kinds.size(), kBadFile, "the body must give {} values back, got {}",
+          kinds.size(), next.size());
+  bool loosened = false;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    const Elements kind = KindOf(next[i], sequences);
+    Require(kind.dtype == kinds[i].dtype, kBadFile, "the body takes {} and gives {} back",
+            kinds[i].dtype, kind.dtype);
+    loosened |= kinds[i].Admit(kind);
+  }
+  return loosened;
 }
 
 // The shape of `count` rows, with `open` for each dimension that is not known.
@@ -43,19 +53,22 @@ Value FirstRows(Value stack, Value count) {
   return Apply("StridedSlice", {stack, builder.Ints({0}), ExpandDims(count, 0), builder.Ints({1})});
 }
 
-// Nothing if the state needs looser shapes, which it then leaves in `shapes`.
+// Nothing if the state needs looser shapes, which it then leaves in `kinds`.
 std::optional<Round> TryRepeat(OnnxNode& node, Value limit, const Values& state,
-                               std::vector<Shape>& shapes, const RoundBuilder& build_round) {
+                               std::vector<Elements>& kinds, const RoundBuilder& build_round) {
+  Sequences& sequences = node.scope().sequences();
   Values captured;
   Subgraph body(node, "body", captured);
   const Value index = body.AddParameter(DType::kInt64, {});
   const Value end = body.AddParameter(DType::kInt64, {});
   Values current;
   for (size_t i = 0; i < state.size(); ++i) {
-    current.push_back(body.AddParameter(state[i].dtype(), shapes[i]));
+    current.push_back(Sequences::Is(state[i])
+                          ? sequences.Describe(body.AddParameter(DType::kResource, {}), kinds[i])
+                          : body.AddParameter(kinds[i].dtype, *kinds[i].shape));
   }
   const Round round = build_round(body, index, current);
-  if (Loosen(shapes, round.state)) return std::nullopt;
+  if (Loosen(kinds, round.state, sequences)) return std::nullopt;
 
   Values carried = {node.builder().Int(0), limit};
   carried.insert(carried.end(), state.begin(), state.end());
@@ -76,6 +89,9 @@ std::optional<Round> TryRepeat(OnnxNode& node, Value limit, const Values& state,
 
   const auto stacks = last.begin() + kCounters + std::ssize(state);
   Round result{.state = {last.begin() + kCounters, stacks}};
+  for (size_t i = 0; i < state.size(); ++i) {
+    if (Sequences::Is(state[i])) sequences.Describe(result.state[i], kinds[i]);
+  }
   for (int i = 0; i < std::ssize(round.rows); ++i) {
     const Shape shape = StackShape(round.rows[i], kUnknownDim, kUnknownDim);
     result.rows.push_back(EnsureShape(FirstRows(stacks[i], last[0]), shape));
@@ -102,6 +118,8 @@ Value Subgraph::Capture(Value outer) {
   const auto [capture, is_new] = captures_.try_emplace(outer.endpoint());
   if (is_new) {
     capture->second = Placeholder(outer.dtype(), outer.shape());
+    Sequences& sequences = node_.scope().sequences();
+    if (Sequences::Is(outer)) sequences.Describe(capture->second, sequences.TypeOf(outer));
     if (std::ranges::count(captured_, outer.endpoint(), &Value::endpoint) == 0) {
       captured_.push_back(outer);
     }
@@ -131,10 +149,10 @@ Value Subgraph::Placeholder(DType dtype, const Shape& shape) {
 }
 
 Round Repeat(OnnxNode& node, Value limit, const Values& state, const RoundBuilder& build_round) {
-  std::vector<Shape> shapes;
-  for (const Value value : state) shapes.push_back(value.shape());
+  std::vector<Elements> kinds;
+  for (const Value value : state) kinds.push_back(KindOf(value, node.scope().sequences()));
   while (true) {
-    if (auto result = TryRepeat(node, limit, state, shapes, build_round)) return *result;
+    if (auto result = TryRepeat(node, limit, state, kinds, build_round)) return *result;
   }
 }
 

@@ -15,7 +15,7 @@ class Accumulator {
 
   // On `count` adjacent elements, at least one.
   void Apply(std::byte* target, const std::byte* operand, int64_t count) const {
-    if (widen_ != nullptr) return ApplyWidened(target, operand, count);
+    if (widen_) return ApplyWidened(target, operand, count);
     loop_.run({.inputs = {target, operand}, .output = target, .count = count});
   }
   // On two dense tensors of one size.
@@ -28,8 +28,8 @@ class Accumulator {
 
   const int64_t element_;
   MapLoop loop_;
-  CastLoop widen_ = nullptr;  // Null if the loop takes the type itself.
-  CastLoop narrow_ = nullptr;
+  MapLoop widen_;  // Null if the loop takes the type itself.
+  MapLoop narrow_;
 };
 
 }  // namespace graphd::kernels

@@ -38,7 +38,10 @@ void BroadcastReader::Start(const BroadcastLayout& layout, int64_t begin, int64_
   const auto& axes = layout.axes_;
   layout_ = &layout;
   ungathered_ = end - begin;
-  tiled_ = axes[1].size > 1 && axes[0].size * layout.element_bytes_ < kShortRowBytes;
+  const bool one_row = axes.size() == 2 && axes[0].stride == 1 && axes[1].stride == 0;
+  const bool pays = one_row && ungathered_ * layout.element_bytes_ > 4 * kTileBytes;
+  tiled_ = axes[1].size > 1 &&
+           axes[0].size * layout.element_bytes_ <= (pays ? kTileBytes / 2 : kShortRowBytes - 1);
   tile_size_ = tile_used_ = 0;
   tile_recurs_ = false;
   offset_ = 0;

@@ -68,27 +68,37 @@ HWY_INLINE void CastBlock<float, Float16>(const uint16_t* in, float* out) {
 #endif
 
 template <class To, class From>
-HWY_FLATTEN void RunCast(const void* HWY_RESTRICT from, void* HWY_RESTRICT to, int64_t count) {
-  const auto* in = static_cast<const Stored<From>*>(from);
-  auto* out = static_cast<Stored<To>*>(to);
+HWY_INLINE void CastRun(const Stored<From>* HWY_RESTRICT in, Stored<To>* HWY_RESTRICT out,
+                        int64_t count) {
   for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock)
     CastBlock<To, From>(in, out);
   for (int i = 0; i < count; ++i) out[i] = ConvertStored<To, From>(in[i]);
 }
 
-CastLoop ChooseLoop(DType from, DType to) {
-  CastLoop loop = nullptr;
+template <class To, class From>
+HWY_FLATTEN void RunCast(const MapRun& run) {
+  const auto* in = static_cast<const Stored<From>*>(run.inputs[0]);
+  auto* out = static_cast<Stored<To>*>(run.output);
+  if (!run.repeats[0]) return CastRun<To, From>(in, out, run.count);
+  std::fill_n(out, run.count, ConvertStored<To, From>(*in));
+}
+
+MapLoop ChooseLoop(DType from, DType to) {
+  MapLoop loop{.nanoseconds_each = 0.1};
   if (from == WideType(from)) {
     DispatchWide(from, [&]<class From>(From) {
-      DispatchConvertible(to, [&]<class To>(To) { loop = RunCast<To, From>; });
+      DispatchConvertible(to, [&]<class To>(To) { loop.run = RunCast<To, From>; });
     });
-  } else if (to == DType::kInt32) {
+  } else if (to == DType::kInt32 && WideType(from) == to) {
     Dispatch<bool, int8_t, int16_t, uint8_t, uint16_t>(
-        from, [&]<class From>(From) { loop = RunCast<int32_t, From>; });
-  } else if (to == DType::kFloat32) {
-    Dispatch<Float16, BFloat16>(from, [&]<class From>(From) { loop = RunCast<float, From>; });
-  } else {
-    loop = RunCast<int64_t, uint32_t>;
+        from, [&]<class From>(From) { loop.run = RunCast<int32_t, From>; });
+  } else if (to == DType::kFloat32 && (SizeOf(from) == 1 || kFloats.contains(from))) {
+    Dispatch<Float16, BFloat16, bool, int8_t, uint8_t>(
+        from, [&]<class From>(From) { loop.run = RunCast<float, From>; });
+  } else if (to == DType::kInt64 && from == DType::kUInt32) {
+    loop.run = RunCast<int64_t, uint32_t>;
+  } else if (to == DType::kUInt16 && from == DType::kUInt8) {
+    loop.run = RunCast<uint16_t, uint8_t>;
   }
   return loop;
 }
@@ -102,7 +112,7 @@ namespace graphd::kernels {
 
 HWY_EXPORT(ChooseLoop);
 
-CastLoop FindCastLoop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(ChooseLoop)(from, to); }
+MapLoop FindCastLoop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(ChooseLoop)(from, to); }
 
 DType WideType(DType dtype) {
   if (dtype == DType::kUInt32) return DType::kInt64;
@@ -114,9 +124,9 @@ DType WideType(DType dtype) {
 void Cast(const Tensor& from, Tensor& to, const Workspace& workspace) {
   constexpr int64_t kTile = 1024;
   const DType wide = WideType(from.dtype());
-  const bool direct = wide == from.dtype() || wide == to.dtype();
-  const auto first = FindCastLoop(from.dtype(), direct ? to.dtype() : wide);
-  const auto second = direct ? nullptr : FindCastLoop(wide, to.dtype());
+  const MapLoop direct = FindCastLoop(from.dtype(), to.dtype());
+  const MapLoop first = direct ? direct : FindCastLoop(from.dtype(), wide);
+  const MapLoop second = direct ? MapLoop() : FindCastLoop(wide, to.dtype());
   const auto from_size = static_cast<int64_t>(SizeOf(from.dtype()));
   const auto to_size = static_cast<int64_t>(SizeOf(to.dtype()));
   workspace.ForEachRange(from.size(), 0.15, kTile, [&](int64_t begin, int64_t end) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/core/tensor.h"
+#include "runtime/kernels/elementwise/map_loops.h"
 #include "runtime/kernels/workspace.h"
 
 namespace graphd::kernels {
@@ -14,10 +15,9 @@ void DispatchWide(DType dtype, Visitor&& visit) {
   Dispatch<float, double, int32_t, int64_t, uint64_t>(dtype, visit);
 }
 
-// Converts `count` adjacent elements: from a wide type to any, or from a narrow one to its wide
-// one.
-using CastLoop = void (*)(const void* from, void* to, int64_t count);
-CastLoop FindCastLoop(DType from, DType to);
+// There is one from a wide type to any, from a narrow type to its wide one, and a few more that
+// models use much. Otherwise it is null. Its output is not its input.
+MapLoop FindCastLoop(DType from, DType to);
 
 // Converts the elements of a dense tensor into another of its size, as Convert does.
 void Cast(const Tensor& from, Tensor& to, const Workspace& workspace);

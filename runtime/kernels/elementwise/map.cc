@@ -56,7 +56,7 @@ void MapBroadcast(const MapLoop& loop, Inputs inputs, Tensor& output, const Work
 
 }  // namespace
 
-void Map(const MapLoop& loop, std::initializer_list<const Tensor*> inputs, Tensor& output,
+void Map(const MapLoop& loop, absl::Span<const Tensor* const> inputs, Tensor& output,
          const Workspace& workspace) {
   const auto is_flat = [&](const Tensor* input) {
     return input->size() == 1 || (input->size() == output.size() && input->dense());

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <initializer_list>
+#include <absl/types/span.h>
+
 #include <span>
 
 #include "runtime/core/tensor.h"
@@ -11,7 +12,7 @@ namespace graphd::kernels {
 
 // Fills a dense output by applying a loop to inputs that broadcast to its shape. The inputs may
 // have any strides, and a dense one of the output's type and shape may be the output itself.
-void Map(const MapLoop& loop, std::initializer_list<const Tensor*> inputs, Tensor& output,
+void Map(const MapLoop& loop, absl::Span<const Tensor* const> inputs, Tensor& output,
          const Workspace& workspace);
 
 // Combines two or more dense tensors of one shape from left to right, in one pass over memory.

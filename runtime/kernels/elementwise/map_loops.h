@@ -23,6 +23,12 @@ struct MapRun {
 struct MapLoop {
   void (*run)(const MapRun&) = nullptr;
   double nanoseconds_each = 0;
+
+  explicit operator bool() const { return run != nullptr; }
+  // For a function of one input.
+  void operator()(const void* from, void* to, int64_t count) const {
+    run({.inputs = {from}, .output = to, .count = count});
+  }
 };
 
 enum class UnaryFn {

@@ -34,6 +34,42 @@ HWY_INLINE V MultiplyAdd(V a, V b, V sum) {
   }
 }
 
+// What a tile does with each element of a and vector of b.
+struct Plain {
+  template <class V>
+  static HWY_INLINE V AddProduct(V a, V b, V sum) {
+    return MultiplyAdd(a, b, sum);
+  }
+};
+
+struct PairsOfInt16 {
+  template <class V>
+  static HWY_INLINE V AddProduct(V a, V b, V sum) {
+#if HWY_TARGET == HWY_SCALAR
+    const auto half = [](V v, int shift) { return static_cast<int16_t>(hn::GetLane(v) >> shift); };
+    return sum + hn::Set(Tag<uint32_t>(), half(a, 0) * half(b, 0) + half(a, 16) * half(b, 16));
+#else
+    const Tag<int32_t> d;
+    const hn::Repartition<int16_t, Tag<int32_t>> halves;
+    auto rest = hn::Zero(d);
+    const auto first = hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, a),
+                                                     hn::BitCast(halves, b), hn::Zero(d), rest);
+    return sum + hn::BitCast(Tag<uint32_t>(), hn::RearrangeToOddPlusEven(first, rest));
+#endif
+  }
+};
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+// VNNI, which this release of Highway lacks.
+struct FourBytes {
+  template <class V>
+  static HWY_INLINE V AddProduct(V a, V b, V sum) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+  }
+};
+#endif
+
 // Into the second-level cache. Any address will do.
 HWY_INLINE void Prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), /*rw=*/0, /*locality=*/2);
@@ -73,7 +109,7 @@ HWY_INLINE void StoreTile(const Tile<T>& tile, V (&sums)[kRows][kVectors]) {
 
 // Reads a where it lies: a broadcast from each of a few rows costs no more than one from a packed
 // copy would.
-template <class T, int kRows, int kVectors, bool kFetches>
+template <class T, class Step, int kRows, int kVectors, bool kFetches>
 void MultiplyTile(const Tile<T>& given) {
   const Tag<T> d;
   Tile<T> tile = given;
@@ -87,7 +123,7 @@ void MultiplyTile(const Tile<T>& given) {
     HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
       const auto factor = hn::Set(d, tile.a(r, 0));
       HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = MultiplyAdd(factor, b_row[v], sums[r][v]);
+        sums[r][v] = Step::AddProduct(factor, b_row[v], sums[r][v]);
       }
     }
   }
@@ -274,11 +310,11 @@ void Pack(Matrix<const T> b, int64_t depth, int64_t columns, int64_t width, T* p
   }
 }
 
-template <class T, int kVectors, bool kFetches, int... i>
+template <class T, class Step, int kVectors, bool kFetches, int... i>
 constexpr typename GemmLoops<T>::Tiles MakeTiles(std::integer_sequence<int, i...>) {
   typename GemmLoops<T>::Tiles tiles{};
   ((tiles[i / kVectors][i % kVectors] =
-        MultiplyTile<T, i / kVectors + 1, i % kVectors + 1, kFetches>),
+        MultiplyTile<T, Step, i / kVectors + 1, i % kVectors + 1, kFetches>),
    ...);
   return tiles;
 }
@@ -290,19 +326,20 @@ constexpr decltype(GemmLoops<T>::dots) MakeDots(std::integer_sequence<int, i...>
 
 // A tile of 8 x 3 vectors, a row of b and a broadcast take 28 of 32 registers; 6 x 2 takes 15 of
 // 16. Integers get small tiles, since their products are rare and each size costs build time.
-template <class T>
+template <class T, class Step = Plain>
 constexpr GemmLoops<T> MakeLoops() {
   constexpr bool kFloat = std::is_floating_point_v<T>;
-  constexpr int kRows = !kFloat ? 2 : kHas32Registers ? kMaxTileRows : 6;
-  constexpr int kVectors = kFloat && kHas32Registers ? kMaxTileVectors : 2;
+  constexpr bool kTuned = kFloat || !std::is_same_v<Step, Plain>;
+  constexpr int kRows = !kTuned ? 2 : kHas32Registers ? kMaxTileRows : 6;
+  constexpr int kVectors = kTuned && kHas32Registers ? kMaxTileVectors : 2;
   constexpr int kDotRows = !kFloat ? 1 : kHas32Registers ? kMaxDotRows : 2;
   constexpr std::make_integer_sequence<int, kRows * kVectors> kSizes;
   return {.lanes = kLanes<T>,
           .tile_rows = kRows,
           .tile_vectors = kVectors,
           .dot_rows = kDotRows,
-          .tile = MakeTiles<T, kVectors, false>(kSizes),
-          .fetching_tile = MakeTiles<T, kVectors, true>(kSizes),
+          .tile = MakeTiles<T, Step, kVectors, false>(kSizes),
+          .fetching_tile = MakeTiles<T, Step, kVectors, true>(kSizes),
           .dots = MakeDots<T>(std::make_integer_sequence<int, kDotRows>()),
           .sweeps = {MultiplyBySweeps<T, 1>, MultiplyBySweeps<T, 2>},
           .pack = Pack<T>};
@@ -314,6 +351,15 @@ const auto& LoopsOfEachType() {
   return kLoops;
 }
 
+const ByteGemmLoops& ChooseByteLoops() {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  static constexpr ByteGemmLoops kFours{4, MakeLoops<uint32_t, FourBytes>()};
+  if (__builtin_cpu_supports("avx512vnni")) return kFours;
+#endif
+  static constexpr ByteGemmLoops kPairs{2, MakeLoops<uint32_t, PairsOfInt16>()};
+  return kPairs;
+}
+
 }  // namespace
 }  // namespace graphd::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -322,6 +368,9 @@ HWY_AFTER_NAMESPACE();
 namespace graphd::kernels {
 
 HWY_EXPORT(LoopsOfEachType);
+HWY_EXPORT(ChooseByteLoops);
+
+const ByteGemmLoops& BestByteGemmLoops() { return HWY_DYNAMIC_DISPATCH(ChooseByteLoops)(); }
 
 template <class T>
 const GemmLoops<T>& BestGemmLoops() {

@@ -68,4 +68,13 @@ struct GemmLoops {
 template <class T>
 const GemmLoops<T>& BestGemmLoops();
 
+// Tiles for which an element of a holds several uint8, and one of b as many int8, each in an equal
+// share of the bits. They add up the products as int32.
+struct ByteGemmLoops {
+  int numbers_per_word;
+  GemmLoops<uint32_t> gemm;
+};
+
+const ByteGemmLoops& BestByteGemmLoops();
+
 }  // namespace graphd::kernels

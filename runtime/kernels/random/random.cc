@@ -49,7 +49,7 @@ void FillTiles(RandomStream stream, double group_nanoseconds, Tensor& output,
                const Workspace& workspace, Make make) {
   const int64_t groups = (output.size() + kGroup<T> - 1) / kGroup<T>;
   const auto element = static_cast<int64_t>(SizeOf(output.dtype()));
-  const CastLoop narrow = element < 4 ? FindCastLoop(DTypeOf<T>(), output.dtype()) : nullptr;
+  const MapLoop narrow = element < 4 ? FindCastLoop(DTypeOf<T>(), output.dtype()) : MapLoop();
   workspace.ForEachRange(groups, group_nanoseconds, kTile, [&](int64_t begin, int64_t end) {
     Source source(stream);
     alignas(Buffer::kAlignment) T tile[kTile * kGroup<T>];
@@ -58,7 +58,7 @@ void FillTiles(RandomStream stream, double group_nanoseconds, Tensor& output,
       make(source, first, count, tile);
       const int64_t size = std::min(count * kGroup<T>, output.size() - first * kGroup<T>);
       std::byte* to = output.mutable_data() + first * kGroup<T> * element;
-      if (narrow != nullptr) {
+      if (narrow) {
         narrow(tile, to, size);
       } else {
         std::memcpy(to, tile, size * element);

@@ -4,26 +4,15 @@
 
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/products/packed_weights.h"
-#include "runtime/kernels/rounding.h"
+#include "runtime/kernels/windows/patches.h"
 #include "runtime/kernels/windows/window_loops.h"
 #include "runtime/kernels/windows/winograd.h"
 
 namespace graphd::kernels {
 namespace {
 
-// A block of patches stays in the second-level cache, unless that leaves too few rows to pay for
-// reading the filter.
-constexpr int64_t kPatchBytes = 256 << 10;
-constexpr int64_t kFewestRows = 64;
-constexpr int64_t kMostRows = 1024;
-
 int64_t ChannelsOf(const Tensor& image) { return image.shape().dims().back(); }
 int64_t PixelsOf(const Tensor& image) { return image.size() / ChannelsOf(image); }
-
-template <class T>
-int64_t RowsPerBlock(int64_t patch_size) {
-  return std::clamp<int64_t>(kPatchBytes / sizeof(T) / patch_size, kFewestRows, kMostRows);
-}
 
 // [groups, output channels / groups, taps..., input channels / groups].
 Tensor FilterByGroup(const Tensor& filter, int64_t groups) {
@@ -78,38 +67,25 @@ class Convolution {
     const double nanoseconds = 0.02 * (window_.taps() + 4.0) * (channels + 16.0);
     workspace_.ForEachRange(pixels_, nanoseconds, 1, [&](int64_t begin, int64_t end) {
       window_.ForEachRun(begin, end, [&](const WindowRun& run) {
-        loops_.depthwise({window_, run, channels, input_, &output_(run.output, 0)}, filter.as<T>());
-        loops_.finish(finish_, output_, {run.output, 0, run.count, channels});
+        loops_.depthwise({window_, run, channels, input_, &output_(run.output, 0)}, filter.as<T>(),
+                         finish_);
       });
     });
   }
 
-  // Threads share out the larger operand, so that only the smaller is read by all.
   void RunAsProducts(const PackedMatrices<T>& filter) const {
     const int64_t groups = output_.row_stride / filter.columns();
-    const int64_t threads = groups > 1 ? 1 : workspace_.threads();
-    const bool by_columns = filter.columns() > pixels_;
-    const int64_t column_step =
-        RoundUp(DivideUp(filter.columns(), by_columns ? threads : 1), Gemm<T>::PanelWidth());
-    const int64_t across = DivideUp(filter.columns(), column_step);
-    const int64_t most_rows = window_.IsPointwise() ? kMostRows : RowsPerBlock<T>(filter.depth());
-    const int64_t row_step =
-        DivideUp(pixels_, RoundUp(DivideUp(pixels_, most_rows), DivideUp(threads, across)));
-    const int64_t down = DivideUp(pixels_, row_step);
-    const auto run_tasks = [&](int64_t begin, int64_t end) {
-      const Buffer patches =
-          workspace_.Scratch(window_.IsPointwise() ? 0 : row_step * filter.depth() * sizeof(T));
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t row = task / groups % down * row_step;
-        const int64_t column = task / groups / down * column_step;
-        MultiplyBlock(filter, task % groups,
-                      {row, column, std::min(row_step, pixels_ - row),
-                       std::min(column_step, filter.columns() - column)},
-                      patches.as<T>());
-      }
-    };
-    workspace_.ForEachRange(across * down * groups, row_step * filter.RowNanoseconds() / across, 1,
-                            run_tasks);
+    const int64_t patch_bytes = window_.IsPointwise() ? 0 : filter.depth() * sizeof(T);
+    const PatchBlocks blocks(pixels_, filter.columns(), patch_bytes, Gemm<T>::PanelWidth(),
+                             groups > 1 ? 1 : workspace_.threads());
+    const double nanoseconds = pixels_ * filter.RowNanoseconds() / blocks.size();
+    workspace_.ForEachRange(
+        blocks.size() * groups, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+          const Buffer patches = workspace_.Scratch(blocks.most_rows() * patch_bytes);
+          for (int64_t task = begin; task < end; ++task) {
+            MultiplyBlock(filter, task % groups, blocks[task / groups], patches.as<T>());
+          }
+        });
   }
 
   void MultiplyBlock(const PackedMatrices<T>& filter, int64_t group, const Region& block,
@@ -157,7 +133,7 @@ void SpreadPatches(const Tensor& input, const Tensor& filter, const Window& wind
   const Matrix<const T> from{input.data<T>(), ChannelsOf(input)};
   const Matrix<T> to{output.mutable_data<T>(), ChannelsOf(output)};
   const int64_t pixels = PixelsOf(input);
-  const int64_t step = std::min(pixels, RowsPerBlock<T>(size) * workspace.threads());
+  const int64_t step = std::min(pixels, RowsPerBlock(size * sizeof(T)) * workspace.threads());
   Tensor scratch = Tensor::Allocate(input.dtype(), {step, size}, workspace.account());
   const Matrix<T> patches{scratch.mutable_data<T>(), size};
   for (int64_t first = 0; first < pixels; first += step) {

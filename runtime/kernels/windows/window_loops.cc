@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "runtime/kernels/windows/patches.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/windows/window_loops.cc"
 #include <hwy/foreach_target.h>
@@ -13,27 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
 
-// Calls `visit(image_offset, patch_offset, count)` for each stretch of a run's patches that is
-// contiguous in the image too.
-template <class Visitor>
-HWY_INLINE void ForEachStretch(const Window& window, const WindowRun& run, int64_t channels,
-                               int64_t pixel_stride, Visitor visit) {
-  const WindowAxis axis = window.axes.back();
-  const bool whole_lines = axis.dilation == 1 && channels == pixel_stride;
-  const int64_t stretches = whole_lines ? 1 : run.taps.back();
-  const int64_t length = whole_lines ? run.taps.back() * channels : channels;
-  const int64_t patch_size = window.taps() * channels;
-  const int64_t count = run.count;
-  window.ForEachLine(run, [&](int64_t pixel, int64_t tap) HWY_ATTR {
-    for (int64_t i = 0; i < count; ++i) {
-      for (int64_t k = 0; k < stretches; ++k) {
-        visit((pixel + i * axis.stride + k * axis.dilation) * pixel_stride,
-              i * patch_size + (tap + k) * channels, length);
-      }
-    }
-  });
-}
-
 template <class T>
 HWY_FLATTEN void GatherPatches(const Slide<T>& slide) {
   const hn::ScalableTag<T> d;
@@ -43,6 +24,7 @@ HWY_FLATTEN void GatherPatches(const Slide<T>& slide) {
     std::fill_n(patches, slide.run.count * slide.window.taps() * slide.channels, T{});
   }
   ForEachStretch(slide.window, slide.run, slide.channels, slide.from.row_stride,
+                 slide.window.taps() * slide.channels,
                  [&](int64_t from, int64_t to, int64_t count) HWY_ATTR {
                    ForEachVector(d, count, [&](int64_t i, auto part) HWY_ATTR {
                      part.Store(part.Load(d, image + from + i), d, patches + to + i);
@@ -54,7 +36,7 @@ template <class T>
 HWY_FLATTEN void ScatterPatches(const Window& window, const WindowRun& run, int64_t channels,
                                 const T* patches, Matrix<T> image) {
   const hn::ScalableTag<T> d;
-  ForEachStretch(window, run, channels, image.row_stride,
+  ForEachStretch(window, run, channels, image.row_stride, window.taps() * channels,
                  [&](int64_t to, int64_t from, int64_t count) HWY_ATTR {
                    ForEachVector(d, count, [&](int64_t i, auto part) HWY_ATTR {
                      T* const sum = image.data + to + i;
@@ -63,6 +45,38 @@ HWY_FLATTEN void ScatterPatches(const Window& window, const WindowRun& run, int6
                  });
 }
 
+// Finishes one vector of channels, at any pixel.
+template <class T, class Part>
+class Finisher {
+ public:
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+
+  HWY_INLINE Finisher(const Finish<T>& finish, int64_t channel, Part part)
+      : scale_(finish.scale ? part.Load(D(), finish.scale + channel) : hn::Set(D(), 1)),
+        shift_(finish.scale ? part.Load(D(), finish.shift + channel) : hn::Set(D(), T{-0.0})),
+        low_(hn::Set(D(), finish.low)),
+        high_(hn::Set(D(), finish.high)),
+        residual_(finish.residual),
+        part_(part) {}
+
+  // `offset` is that of the result in its image.
+  HWY_INLINE V operator()(V x, int64_t offset) const {
+    x = hn::MulAdd(x, scale_, shift_);
+    if (residual_ != nullptr) x = x + part_.Load(D(), residual_ + offset);
+    x = hn::IfThenElse(x < low_, low_, x);  // Unlike Max, this keeps NaN.
+    return hn::IfThenElse(x > high_, high_, x);
+  }
+
+ private:
+  const V scale_;
+  const V shift_;
+  const V low_;
+  const V high_;
+  const T* const residual_;
+  const Part part_;
+};
+
 // A way to fold the taps of a window into one value.
 template <class T>
 struct WeightedSum {
@@ -70,9 +84,12 @@ struct WeightedSum {
   HWY_INLINE auto Step(auto d, auto total, auto x, auto part, int64_t weight) const {
     return hn::MulAdd(x, part.Load(d, filter + weight), total);
   }
-  HWY_INLINE auto End(auto, auto total) const { return total; }
+  HWY_INLINE auto Ending(int64_t channel, auto part) const {
+    return Finisher(finish, channel, part);
+  }
 
   const T* filter;
+  Finish<T> finish;
 };
 
 template <class T>
@@ -81,14 +98,19 @@ struct Largest {
   HWY_INLINE auto Step(auto d, auto total, auto x, auto, int64_t) const {
     return Maximum()(d, total, x);
   }
-  HWY_INLINE auto End(auto, auto total) const { return total; }
+  HWY_INLINE auto Ending(int64_t, auto) const {
+    return [](auto total, int64_t) HWY_ATTR { return total; };
+  }
 };
 
 template <class T>
 struct DividedSum {
   static constexpr T kStart = 0;
   HWY_INLINE auto Step(auto, auto total, auto x, auto, int64_t) const { return total + x; }
-  HWY_INLINE auto End(auto d, auto total) const { return total / hn::Set(d, divisor); }
+  HWY_INLINE auto Ending(int64_t, auto) const {
+    return [*this](auto total, int64_t)
+               HWY_ATTR { return total / hn::Set(hn::ScalableTag<T>(), divisor); };
+  }
 
   T divisor;
 };
@@ -116,8 +138,10 @@ HWY_INLINE void FoldSomeWindows(const Slide<T>& slide, int64_t first, const Fold
         }
       }
     });
+    const auto end = fold.Ending(channel, part);
     HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) {
-      part.Store(fold.End(d, totals[i]), d, to + i * channels + channel);
+      const int64_t offset = (run.output + first + i) * channels + channel;
+      part.Store(end(totals[i], offset), d, to + i * channels + channel);
     }
   });
 }
@@ -137,8 +161,8 @@ HWY_FLATTEN void FoldWindows(const Slide<T>& slide, Fold fold) {
 }
 
 template <class T>
-void Depthwise(const Slide<T>& slide, const T* filter) {
-  FoldWindows(slide, WeightedSum<T>{filter});
+void Depthwise(const Slide<T>& slide, const T* filter, const Finish<T>& finish) {
+  FoldWindows(slide, WeightedSum<T>{filter, finish});
 }
 
 template <class T>
@@ -155,22 +179,14 @@ template <class T>
 HWY_FLATTEN void FinishRegion(const Finish<T>& given, Matrix<T> y, const Region& region) {
   const hn::ScalableTag<T> d;
   const Finish<T> finish = given;
-  const auto low = hn::Set(d, finish.low);
-  const auto high = hn::Set(d, finish.high);
-  const int64_t column = region.column;
-  for (int64_t row = region.row; row < region.row + region.rows; ++row) {
-    const int64_t start = row * y.row_stride + column;
-    ForEachVector(d, region.columns, [&](int64_t i, auto part) HWY_ATTR {
-      auto x = part.Load(d, y.data + start + i);
-      if (finish.scale != nullptr) {
-        x = hn::MulAdd(x, part.Load(d, finish.scale + column + i),
-                       part.Load(d, finish.shift + column + i));
-      }
-      if (finish.residual != nullptr) x = x + part.Load(d, finish.residual + start + i);
-      x = hn::IfThenElse(x < low, low, x);  // Unlike Max, this keeps NaN.
-      part.Store(hn::IfThenElse(x > high, high, x), d, y.data + start + i);
-    });
-  }
+  const int64_t rows = region.rows;
+  const int64_t first = region.row * y.row_stride + region.column;
+  ForEachVector(d, region.columns, [&](int64_t i, auto part) HWY_ATTR {
+    const Finisher finisher(finish, region.column + i, part);
+    for (int64_t row = 0, at = first + i; row < rows; ++row, at += y.row_stride) {
+      part.Store(finisher(part.Load(d, y.data + at), at), d, y.data + at);
+    }
+  });
 }
 
 template <class T>

@@ -37,7 +37,7 @@ struct WindowLoops {
   void (*scatter_patches)(const Window&, const WindowRun&, int64_t channels, const T* patches,
                           Matrix<T> image);
   // The filter is taps x channels.
-  void (*depthwise)(const Slide<T>&, const T* filter);
+  void (*depthwise)(const Slide<T>&, const T* filter, const Finish<T>&);
   void (*maximum)(const Slide<T>&);
   void (*sum)(const Slide<T>&, T divisor);
   void (*finish)(const Finish<T>&, Matrix<T> y, const Region&);

@@ -14,6 +14,7 @@ namespace graphd::runtime {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr int64_t kMostAbsorbedPadding = 1024;
 
 // A convolution and the steps that it has absorbed so far. It absorbs one more at each node.
 struct Chain {
@@ -109,17 +110,44 @@ std::optional<Chain> ChainEndingAt(const Rewriter& rewriter, const Node& last) {
                             : WithBounds(rewriter, bound->operand, -kInfinity, bound->scalar);
 }
 
+NamedAttrs WithWindowOf(const Node& convolution, NamedAttrs attrs) {
+  for (const AttrSpec* spec : FindOp("Convolution").attrs) {
+    if (std::ranges::count(attrs, spec->name, &NamedAttrs::value_type::first) > 0) continue;
+    attrs.emplace_back(spec->name, convolution.AttrNamed(spec->name));
+  }
+  return attrs;
+}
+
+// Exporters spell uneven padding as an op of its own.
+void AbsorbPadding(Rewriter& rewriter, const Node& convolution) {
+  constexpr int kUnpadded = 4;  // Before and after the batch and the channels.
+  const Node* pad = rewriter.Producer(convolution.inputs[0], "PadV2");
+  if (pad == nullptr || ScalarBeside(pad->inputs[2], pad->inputs[0]) != 0.0) return;
+  const Tensor* given = pad->inputs[1].constant();
+  const auto& rule = std::get<std::string>(convolution.AttrNamed("padding"));
+  if (given == nullptr || given->size() <= kUnpadded || rule.starts_with("SAME")) return;
+  const Dims all = kernels::Dense(*given, rewriter.workspace()).ToInts();
+  if (std::count(all.begin(), all.begin() + kUnpadded, 0) != kUnpadded) return;
+  std::vector<int64_t> paddings(all.begin() + kUnpadded, all.end());
+  if (std::ranges::max(paddings) > kMostAbsorbedPadding) return;
+  const auto& own = std::get<std::vector<int64_t>>(convolution.AttrNamed("explicit_paddings"));
+  for (size_t i = 0; rule == "EXPLICIT" && i < own.size(); ++i) paddings[i] += own[i];
+  rewriter.Replace("Convolution", {pad->inputs[0], convolution.inputs[1]},
+                   WithWindowOf(convolution, {{"padding", std::string("EXPLICIT")},
+                                              {"explicit_paddings", paddings}}));
+}
+
 }  // namespace
 
 void FuseConvolution(Rewriter& rewriter, const Node& last) {
+  if (last.Is("Convolution")) return AbsorbPadding(rewriter, last);
   const std::optional<Chain> chain = ChainEndingAt(rewriter, last);
   if (!chain) return;
-  NamedAttrs attrs = {
-      {"scale", chain->scale}, {"shift", chain->shift}, {"low", chain->low}, {"high", chain->high}};
-  for (const AttrSpec* spec : FindOp("Convolution").attrs) {
-    attrs.emplace_back(spec->name, chain->node->AttrNamed(spec->name));
-  }
-  rewriter.Replace("_FusedConvolution", chain->inputs, std::move(attrs));
+  rewriter.Replace("_FusedConvolution", chain->inputs,
+                   WithWindowOf(*chain->node, {{"scale", chain->scale},
+                                               {"shift", chain->shift},
+                                               {"low", chain->low},
+                                               {"high", chain->high}}));
 }
 
 }  // namespace graphd::runtime

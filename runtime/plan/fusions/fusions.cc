@@ -5,16 +5,28 @@
 #include "runtime/plan/fusions/fuse_append.h"
 #include "runtime/plan/fusions/fuse_attention.h"
 #include "runtime/plan/fusions/fuse_convolution.h"
+#include "runtime/plan/fusions/fuse_elementwise.h"
 #include "runtime/plan/fusions/fuse_epilogue.h"
 #include "runtime/plan/fusions/fuse_gelu.h"
 #include "runtime/plan/fusions/fuse_layer_norm.h"
 
 namespace graphd::runtime {
+namespace {
+
+// For a function that fuses the pattern which ends at a node, if one does.
+template <void (*kFuse)(Rewriter&, const Node&)>
+void AtEachNode(Draft& draft, const kernels::Workspace& workspace) {
+  Rewriter::Apply(draft, workspace, kFuse);
+}
+
+}  // namespace
 
 std::span<const Fusion> Fusions() {
   static const std::vector<Fusion> fusions = {
-      {"append", FuseAppend},       {"layer_norm", FuseLayerNorm}, {"gelu", FuseGelu},
-      {"attention", FuseAttention}, {"epilogue", FuseEpilogue},    {"convolution", FuseConvolution},
+      {"append", AtEachNode<FuseAppend>},     {"layer_norm", AtEachNode<FuseLayerNorm>},
+      {"gelu", AtEachNode<FuseGelu>},         {"attention", AtEachNode<FuseAttention>},
+      {"epilogue", AtEachNode<FuseEpilogue>}, {"convolution", AtEachNode<FuseConvolution>},
+      {"elementwise", FuseElementwise},
   };
   return fusions;
 }

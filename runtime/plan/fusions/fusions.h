@@ -10,8 +10,7 @@ namespace graphd::runtime {
 // A pass that replaces a pattern of nodes with one.
 struct Fusion {
   std::string_view name;
-  // Called for each node in order; fuses the pattern that ends there, if one does.
-  void (*fuse)(Rewriter& rewriter, const Node& last);
+  void (*apply)(Draft& draft, const kernels::Workspace& workspace);
 };
 
 // In the order in which they run.

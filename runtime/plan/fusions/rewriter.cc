@@ -5,7 +5,7 @@
 namespace graphd::runtime {
 
 void Rewriter::Apply(Draft& draft, const kernels::Workspace& workspace,
-                     void (*fuse)(Rewriter&, const Node&)) {
+                     absl::FunctionRef<void(Rewriter&, const Node&)> fuse) {
   Rewriter rewriter(draft, workspace);
   for (const auto& node : draft.nodes) {
     rewriter.current_ = node.get();

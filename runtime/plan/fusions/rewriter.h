@@ -15,7 +15,7 @@ class Rewriter {
  public:
   // Shows `fuse` every node that is still needed, in order.
   static void Apply(Draft& draft, const kernels::Workspace& workspace,
-                    void (*fuse)(Rewriter&, const Node&));
+                    absl::FunctionRef<void(Rewriter&, const Node&)> fuse);
 
   // The node behind `value`, if it is an `op` placed as the node being shown is; otherwise null.
   const Node* Producer(Endpoint value, std::string_view op) const;

@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import graphd
 from tests.support.daemon import Daemon
+from tests.support.onnx_models import make_model
 
 WEIGHTS = np.random.default_rng(0).normal(size=(600, 600)).astype(np.float32) / 25
 X = np.ones((2, 600), np.float32)
@@ -107,3 +108,22 @@ def test_bad_files(s, tmp_path):
             s.import_model(tmp_path / name)
         assert caught.value.code == grpc.StatusCode.INVALID_ARGUMENT
     assert s.stats().nodes == 0
+
+
+def test_a_model_past_two_gibibytes(s, tmp_path):
+    rows, columns = 2200, 1 << 18
+    table = np.memmap(tmp_path / "table.bin", np.float32, "w+", shape=(rows, columns))
+    table[-1] = np.arange(columns)
+    table.flush()
+    weights = TensorProto(name="table", data_type=TensorProto.FLOAT, dims=table.shape)
+    weights.data_location = TensorProto.EXTERNAL
+    weights.external_data.add(key="location", value="table.bin")
+    model = make_model(
+        [helper.make_node("Gather", ["table", "i"], ["y"])], {"i": np.array(0)}, ["y"]
+    )
+    model.graph.initializer.append(weights)
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+
+    imported = s.import_model(tmp_path / "model.onnx")
+    row = s.run(imported.outputs["y"], {imported.inputs["i"]: rows - 1})
+    np.testing.assert_array_equal(row, table[-1])

@@ -1,10 +1,4 @@
-"""Encoders from both of PyTorch's exporters, against ONNX Runtime.
-
-This suite is slow and needs PyTorch, so it runs only when named:
-
-    pip install -r tests/conformance/exporters/requirements.txt
-    python -m pytest tests/conformance/exporters
-"""
+"""Encoders from both of PyTorch's exporters, against ONNX Runtime."""
 
 import itertools
 

@@ -1,5 +1,7 @@
 """NumPy arrays to and from the protocol's types, shapes and tensors."""
 
+from __future__ import annotations
+
 import functools
 import importlib
 from collections.abc import Iterable, Sequence
@@ -32,7 +34,7 @@ class TensorType(NamedTuple):
     shape: Shape
 
     @staticmethod
-    def decode(message: pb.TensorType) -> "TensorType":
+    def decode(message: pb.TensorType) -> TensorType:
         dims = tuple(None if dim < 0 else dim for dim in message.shape.dims)
         return TensorType(message.dtype, None if message.shape.unknown_rank else dims)
 

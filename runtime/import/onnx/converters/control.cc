@@ -21,12 +21,22 @@ Values If(OnnxNode& node) {
   Values inputs;
   Subgraph then_branch(node, "then_branch", inputs);
   Subgraph else_branch(node, "else_branch", inputs);
-  then_branch.AddResults(then_branch.Translate(node.Graph("then_branch")));
-  else_branch.AddResults(else_branch.Translate(node.Graph("else_branch")));
+  const Values yes = then_branch.Translate(node.Graph("then_branch"));
+  const Values no = else_branch.Translate(node.Graph("else_branch"));
+  then_branch.AddResults(yes);
+  else_branch.AddResults(no);
   NamedAttrs branches = {{"then_branch", then_branch.Finish()},
                          {"else_branch", else_branch.Finish()}};
   inputs.insert(inputs.begin(), condition);
-  return node.builder().MultiOp("If", inputs, std::move(branches));
+  Values results = node.builder().MultiOp("If", inputs, std::move(branches));
+  Sequences& sequences = node.scope().sequences();
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!Sequences::Is(results[i])) continue;
+    Elements elements = sequences.TypeOf(yes[i]);
+    elements.Admit(sequences.Of(no[i]));
+    sequences.Describe(results[i], elements);
+  }
+  return results;
 }
 
 // Outside training it drops nothing.

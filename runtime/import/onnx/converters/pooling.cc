@@ -11,7 +11,7 @@ namespace {
 
 NamedAttrs PoolAttributes(OnnxNode& node) {
   NamedAttrs attrs = WindowAttributes(node);
-  attrs.emplace_back("ksize", IntList(node, "kernel_shape"));
+  attrs.emplace_back("ksize", node.IntList("kernel_shape"));
   attrs.emplace_back("ceil_mode", node.Flag("ceil_mode"));
   return attrs;
 }
@@ -86,7 +86,7 @@ Values MaxPool(OnnxNode& node) {
 // That of the least input that MaxPool would make into `x`, which a convolution's rule works out.
 Value UnpooledShape(OnnxNode& node, Value x) {
   Builder& builder = node.builder();
-  std::vector<int64_t> taps = IntList(node, "kernel_shape");
+  std::vector<int64_t> taps = node.IntList("kernel_shape");
   taps.insert(taps.begin(), {1, 1});
   const Value no_images =
       node.Op("ConcatV2", {builder.Ints({0, 1}), DimsOf(x, Iota(2, RankOf(x))), builder.Int(0)});

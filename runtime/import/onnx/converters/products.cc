@@ -2,12 +2,30 @@
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
+#include "runtime/import/onnx/scope.h"
 #include "runtime/import/onnx/subgraph.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
 
-Values MatMul(OnnxNode& node) { return {MatrixProduct(node.input(0), node.input(1))}; }
+// The product of two dequantised operands, if their scales can be applied after it.
+std::optional<Value> QuantizedProduct(OnnxNode& node, bool transpose_b) {
+  const Dequantized* a = node.scope().FindDequantized(node.input(0));
+  const Dequantized* b = node.scope().FindDequantized(node.input(1));
+  if (a == nullptr || b == nullptr || node.input(1).shape().rank() != 2 ||
+      !a->VariesAtMostAlong({}) || !b->VariesAtMostAlong(transpose_b ? 0 : 1)) {
+    return std::nullopt;
+  }
+  const Dequantized by_column = b->Flattened();
+  Integers right = by_column.integers;
+  if (transpose_b) right.values = Transpose(right.values, {1, 0});
+  return CastLike(IntegerProduct(a->integers, right), a->scale) * (a->scale * by_column.scale);
+}
+
+Values MatMul(OnnxNode& node) {
+  if (const std::optional<Value> product = QuantizedProduct(node, false)) return {*product};
+  return {MatrixProduct(node.input(0), node.input(1))};
+}
 
 Value Scale(Value x, double factor) {
   if (factor == 1) return x;
@@ -21,6 +39,9 @@ Value GemmProduct(OnnxNode& node) {
   const Value b = node.input(1);
   const bool transpose_a = node.Int("transA", 0) != 0;
   const bool transpose_b = node.Int("transB", 0) != 0;
+  if (!transpose_a && a.shape().rank() == 2) {
+    if (const std::optional<Value> product = QuantizedProduct(node, transpose_b)) return *product;
+  }
   if (node.opset() < 29 || RankOf(a) == 2) {
     return node.Op("MatMul", {a, b}, {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}});
   }

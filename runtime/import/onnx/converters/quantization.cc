@@ -2,6 +2,7 @@
 
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
+#include "runtime/import/onnx/scope.h"
 #include "runtime/import/onnx/tensors.h"
 
 namespace graphd::runtime::onnx_import {
@@ -44,19 +45,19 @@ Values QuantizeLinear(OnnxNode& node) {
                    Spread(node, node.optional_input(2).value_or(zero), x))};
 }
 
-Value Centered(Value x, std::optional<Value> zero_point, DType dtype) {
-  x = x.builder().Cast(x, dtype);
-  return zero_point ? x - CastLike(*zero_point, x) : x;
-}
-
 Values DequantizeLinear(OnnxNode& node) {
   const Value x = node.input(0);
   const Value scale = Spread(node, node.input(1), x);
   std::optional<Value> zero_point = node.optional_input(2);
   if (zero_point) zero_point = Spread(node, *zero_point, x);
-  const Value steps = Centered(x, zero_point, DType::kFloat32);
+  const Integers integers{x, zero_point};
+  const Value steps = integers.Centered(DType::kFloat32);
   const DType dtype = TypeOr(node, "output_dtype", scale.dtype());
-  return {node.builder().Cast(steps * CastLike(scale, steps), dtype)};
+  const Value real = node.builder().Cast(steps * CastLike(scale, steps), dtype);
+  if (SizeOf(x.dtype()) == 1 && dtype == DType::kFloat32 && scale.dtype() == dtype) {
+    node.scope().NoteDequantized(real, {integers, scale});
+  }
+  return {real};
 }
 
 Values DynamicQuantizeLinear(OnnxNode& node) {
@@ -76,19 +77,19 @@ Value PerRow(Value parameter) {
   return is_list ? ExpandDims(parameter, 1) : parameter;
 }
 
-Value IntegerProduct(Value a, std::optional<Value> a_zero, Value b, std::optional<Value> b_zero) {
-  if (a_zero) a_zero = PerRow(*a_zero);
-  return MatrixProduct(Centered(a, a_zero, DType::kInt32), Centered(b, b_zero, DType::kInt32));
+Integers LeftOperand(Value values, std::optional<Value> zero) {
+  return {values, zero ? std::optional(PerRow(*zero)) : zero};
 }
 
 Values MatMulInteger(OnnxNode& node) {
-  return {
-      IntegerProduct(node.input(0), node.optional_input(2), node.input(1), node.optional_input(3))};
+  return {IntegerProduct(LeftOperand(node.input(0), node.optional_input(2)),
+                         {node.input(1), node.optional_input(3)})};
 }
 
 Values QLinearMatMul(OnnxNode& node) {
   const auto real = [&](Value x) { return node.builder().Cast(x, DType::kFloat32); };
-  const Value product = IntegerProduct(node.input(0), node.input(2), node.input(3), node.input(5));
+  const Value product =
+      IntegerProduct(LeftOperand(node.input(0), node.input(2)), {node.input(3), node.input(5)});
   const Value scale =
       real(PerRow(node.input(1))) * real(node.input(4)) / real(PerRow(node.input(6)));
   return {Quantize(real(product) * scale, PerRow(node.input(7)))};

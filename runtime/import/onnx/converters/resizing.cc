@@ -67,7 +67,7 @@ Values Upsample(OnnxNode& node) {
 Values Resize(OnnxNode& node) {
   if (node.opset() < 11) return Upsample(node);
   const Value x = node.input(0);
-  const std::vector<int64_t> axes = node.IntList("axes").value_or(Iota(0, RankOf(x)));
+  const std::vector<int64_t> axes = node.IntList("axes", Iota(0, RankOf(x)));
   const Value positions = WrapNegative(node.builder().Ints(axes), node.builder().Int(RankOf(x)));
   const Value dims = Take(ShapeOf(x), positions, 0);
   const std::optional<Value> roi = UnlessEmpty(node.optional_input(1));

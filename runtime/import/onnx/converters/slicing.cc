@@ -69,29 +69,6 @@ Values Split(OnnxNode& node) {
   return builder.MultiOp("SplitV", {data, *sizes, builder.Int(axis)}, {{"num_split", count}});
 }
 
-// The parts are cut as SequenceAt asks for them, so their number need not be static.
-Values SplitToSequence(OnnxNode& node) {
-  Builder& builder = node.builder();
-  const Value data = node.input(0);
-  const int64_t axis = node.Int("axis", 0);
-  const std::optional<Value> split = node.optional_input(1);
-  const bool keep_axis = node.Flag("keepdims", true) || split;
-  const Value zero = builder.Int(0);
-  const Value sizes = split ? builder.Cast(*split, DType::kInt64) : builder.Int(1);
-  const Value starts = RankOf(sizes) == 0 ? node.Op("Range", {zero, DimOf(data, axis), sizes})
-                                          : node.Op("Cumsum", {sizes, zero}, {{"exclusive", true}});
-  node.DefineSequence([=, &builder, ends = starts + sizes](Value position) {
-    const Value index = ExpandDims(WrapNegative(position, DimOf(starts, 0)), 0);
-    const Value part =
-        SliceAxes(data, builder.Ints({axis}), builder.Op("GatherV2", {starts, index, zero}),
-                  builder.Op("GatherV2", {ends, index, zero}));
-    return keep_axis ? part : Squeeze(part, {axis});
-  });
-  return {};
-}
-
-Values SequenceAt(OnnxNode& node) { return {node.sequence(0)(AsScalar(node.input(1)))}; }
-
 Values ConvertConcat(OnnxNode& node) { return {Concat(node.inputs(), node.Int("axis"))}; }
 
 Values Tile(OnnxNode& node) { return {node.Op("Tile", {node.input(0), node.input(1)})}; }
@@ -100,8 +77,10 @@ Values Tile(OnnxNode& node) { return {node.Op("Tile", {node.input(0), node.input
 
 std::vector<Converter> SlicingConverters() {
   return {
-      {"Concat", ConvertConcat}, {"SequenceAt", SequenceAt},           {"Slice", Slice},
-      {"Split", Split},          {"SplitToSequence", SplitToSequence}, {"Tile", Tile},
+      {"Concat", ConvertConcat},
+      {"Slice", Slice},
+      {"Split", Split},
+      {"Tile", Tile},
   };
 }
 

@@ -1,0 +1,115 @@
+#include "runtime/kernels/windows/byte_convolution.h"
+
+#include <cstring>
+
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/products/gemm_blocks.h"
+#include "runtime/kernels/products/packed_weights.h"
+#include "runtime/kernels/windows/patches.h"
+
+namespace graphd::kernels {
+namespace {
+
+// GEMM sees words of 32 bits, each of which holds several numbers along the depth.
+using Word = uint32_t;
+
+class ByteConvolution {
+ public:
+  ByteConvolution(const Tensor& input, const Window& window, uint8_t padding, Tensor& output,
+                  const Workspace& workspace)
+      : window_(window),
+        workspace_(workspace),
+        padding_(padding),
+        input_{input.data<uint8_t>(), input.shape().dims().back()},
+        output_{output.mutable_data<Word>(), output.shape().dims().back()},
+        pixels_(output.size() / output_.row_stride),
+        depth_(window.taps() * input_.row_stride),
+        words_(DivideUp(depth_, loops_.numbers_per_word)),
+        in_place_(window.IsPointwise() && depth_ == words_ * int64_t{sizeof(Word)} &&
+                  reinterpret_cast<uintptr_t>(input_.data) % sizeof(Word) == 0) {}
+
+  void Run(const Tensor& filter) const {
+    const int64_t columns = output_.row_stride;
+    const int64_t width = loops_.gemm.PackedWidth(columns);
+    const DerivedForm packed(
+        filter, {loops_.numbers_per_word, width}, RoundUp(columns, width) * words_ * sizeof(Word),
+        [&](const Tensor& dense, Buffer& form) { Pack(dense, width, form.as<Word>()); },
+        workspace_);
+    const int64_t patch_bytes = in_place_ ? 0 : words_ * sizeof(Word);
+    const PatchBlocks blocks(pixels_, columns, patch_bytes, loops_.gemm.panel_width(),
+                             workspace_.threads());
+    const double nanoseconds = (words_ / 75.0 + 0.1) * (pixels_ + 4.0) * columns / blocks.size();
+    workspace_.ForEachRange(blocks.size(), nanoseconds, 1, [&](int64_t begin, int64_t end) {
+      const Buffer scratch = workspace_.Scratch(2 * blocks.most_rows() * patch_bytes);
+      for (int64_t task = begin; task < end; ++task) {
+        const Region block = blocks[task];
+        const Product<Word> product{.rows = block.rows,
+                                    .depth = words_,
+                                    .columns = columns,
+                                    .a = {Patches(block, scratch), words_},
+                                    .c = output_.From(block.row, 0),
+                                    .packed_b = packed.as<Word>()};
+        BlockedProduct<Word>(product, loops_.gemm, workspace_, std::nullopt)
+            .Run({0, block.column, block.rows, block.columns});
+      }
+    });
+  }
+
+ private:
+  // The last word of a column is filled up with zeros, so the patches may end in anything.
+  void Pack(const Tensor& filter, int64_t width, Word* panels) const {
+    const int64_t columns = output_.row_stride;
+    const int bits = 32 / loops_.numbers_per_word;
+    Tensor words = Tensor::Zeros(DType::kUInt32, {words_, columns}, workspace_.account());
+    for (int64_t k = 0; k < depth_; ++k) {
+      const int8_t* from = filter.data<int8_t>() + k * columns;
+      Word* to = words.mutable_data<Word>() + k / loops_.numbers_per_word * columns;
+      const int64_t shift = k % loops_.numbers_per_word * bits;
+      for (int64_t j = 0; j < columns; ++j) to[j] |= (from[j] & ((1U << bits) - 1)) << shift;
+      workspace_.CheckCancelled();
+    }
+    loops_.gemm.pack({words.data<Word>(), columns}, words_, columns, width, panels);
+  }
+
+  const Word* Patches(const Region& block, const Buffer& scratch) const {
+    if (in_place_) return reinterpret_cast<const Word*>(&input_(block.row, 0));
+    const int64_t stride = words_ * loops_.numbers_per_word;
+    auto* const bytes = scratch.as<uint8_t>();
+    window_.ForEachRun(block.row, block.row + block.rows, [&](const WindowRun& run) {
+      uint8_t* const patches = bytes + (run.output - block.row) * stride;
+      if (run.live_taps() < window_.taps()) std::memset(patches, padding_, run.count * stride);
+      ForEachStretch(window_, run, input_.row_stride, input_.row_stride, stride,
+                     [&](int64_t from, int64_t to, int64_t count) {
+                       std::memcpy(patches + to, input_.data + from, count);
+                     });
+    });
+    if (loops_.numbers_per_word == sizeof(Word)) return scratch.as<Word>();
+    std::byte* const wide = scratch.data() + scratch.bytes() / 2;
+    FindCastLoop(DType::kUInt8, DType::kUInt16)(bytes, wide, block.rows * stride);
+    return reinterpret_cast<const Word*>(wide);
+  }
+
+  const ByteGemmLoops& loops_ = BestByteGemmLoops();
+  const Window& window_;
+  const Workspace& workspace_;
+  const uint8_t padding_;
+  const Matrix<const uint8_t> input_;
+  const Matrix<Word> output_;
+  const int64_t pixels_;
+  const int64_t depth_;
+  const int64_t words_;  // Of a patch.
+  const bool in_place_;
+};
+
+}  // namespace
+
+void ConvolveBytes(const Tensor& input, const Tensor& filter, const Window& window, uint8_t padding,
+                   Tensor& output, const Workspace& workspace) {
+  if (filter.size() == 0) {
+    std::memset(output.mutable_data(), 0, output.bytes());
+  } else {
+    ByteConvolution(input, window, padding, output, workspace).Run(filter);
+  }
+}
+
+}  // namespace graphd::kernels

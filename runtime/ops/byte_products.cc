@@ -1,0 +1,61 @@
+// Exact products of uint8 with int8, on which quantised models are built.
+
+#include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/windows/byte_convolution.h"
+#include "runtime/ops/filter_rules.h"
+#include "runtime/ops/matrix_rules.h"
+
+namespace graphd::runtime {
+namespace {
+
+constexpr TypeSet kUInt8{DType::kUInt8};
+constexpr TypeSet kInt8{DType::kInt8};
+
+void InferMatMul(InferContext& context) {
+  context.ShapeOfRank(1, 2);
+  context.AddOutput(DType::kInt32, ProductShape(context, false, false));
+}
+
+void MatMul(KernelContext& context) {
+  Tensor& output = context.AllocateOutput(0);
+  const int64_t rows = output.size() / context.input(1).dim(1);
+  kernels::Window window;
+  window.axes.back() = {.input = rows, .output = rows};
+  kernels::ConvolveBytes(context.input(0), context.input(1), window, 0, output,
+                         context.workspace());
+}
+
+void InferConvolution(InferContext& context) {
+  context.ShapeOfRank(2, 0);
+  context.AddOutput(DType::kInt32, ConvolvedShape(context, /*groups=*/1));
+}
+
+void Convolution(KernelContext& context) {
+  Tensor pixels = AllocatePixels(context);
+  // [filters, channels, taps...] becomes [taps..., channels, filters].
+  const Tensor by_filter = kernels::ChannelsLast(context.input(1));
+  Dims dims = by_filter.shape().dims();
+  Dims strides = by_filter.strides();
+  std::ranges::rotate(dims, dims.begin() + 1);
+  std::ranges::rotate(strides, strides.begin() + 1);
+  kernels::ConvolveBytes(PixelsOf(context.input(0), context), by_filter.View(Shape(dims), strides),
+                         FilterWindow(context), context.input(2).scalar<uint8_t>(), pixels,
+                         context.workspace());
+}
+
+const RegisterOps kOps{
+    {.name = "ByteMatMul",
+     .doc = "The int32 product of uint8 [..., rows, depth] with int8 [depth, columns].",
+     .inputs = {{"a", kUInt8}, {"b", kInt8, kStrided}},
+     .infer = InferMatMul,
+     .kernel = MatMul},
+    {.name = "ByteConvolution",
+     .doc = "The int32 Convolution, in one group, of uint8 that is padded with `fill`, with int8.",
+     .inputs = {{"input", kUInt8, kStrided}, {"filter", kInt8, kStrided}, {"fill", kUInt8}},
+     .attrs = {&kWindowStrides, &kDilations, &kPadding, &kExplicitPaddings},
+     .infer = InferConvolution,
+     .kernel = Convolution},
+};
+
+}  // namespace
+}  // namespace graphd::runtime
