@@ -2,7 +2,7 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 
 graphd_folder(graphd_server EXCLUDE main.cc
-  USES graphd_session graphd_import graphd_wire graphd_health_proto
+  USES graphd_session graphd_import graphd_wire graphd_health_proto graphd_tensorflow_master_proto
        spdlog::spdlog gRPC::grpc++_reflection)
 
 add_executable(graphd main.cc)

@@ -12,11 +12,13 @@
 #include "server/machine.h"
 #include "server/master_service.h"
 #include "server/models.h"
+#include "server/tensorflow/service.h"
 
 namespace graphd::server {
 namespace {
 
-constexpr int kMaxRequestBytes = 256 << 20;
+// TensorFlow sends a whole graph, or all feeds, as one message.
+constexpr int kMaxRequestBytes = std::numeric_limits<int>::max();
 constexpr std::chrono::milliseconds kShutdownGrace{500};
 
 void CheckAllowed(const ListenAddress& address, bool insecure) {
@@ -58,7 +60,10 @@ void LoadModel(runtime::Master& master, const std::string& flag) {
 
 struct Daemon::Parts {
   Parts(const runtime::Master::Options& options, grpc::ServerBuilder& builder)
-      : master(options), dispatcher(builder.AddCompletionQueue()), service(master, dispatcher) {}
+      : master(options),
+        dispatcher(builder.AddCompletionQueue()),
+        service(master, dispatcher),
+        tensorflow(master, dispatcher) {}
 
   ~Parts() {
     health.StopServing();
@@ -69,6 +74,7 @@ struct Daemon::Parts {
   runtime::Master master;
   Dispatcher dispatcher;
   MasterService service;
+  tf::Service tensorflow;
   HealthService health;
   std::unique_ptr<grpc::Server> server;
 };
@@ -85,10 +91,12 @@ Daemon::Daemon(const DaemonOptions& options) {
   int port = 0;
   builder.AddListeningPort(address.text(), grpc::InsecureServerCredentials(), &port);
   builder.RegisterService(&parts_->service).RegisterService(&parts_->health);
+  if (options.serves_tensorflow) builder.RegisterService(&parts_->tensorflow);
   parts_->server = builder.BuildAndStart();
   Require(parts_->server != nullptr, kNameTaken,
           "cannot listen on {}: it is in use, or not open to this process", address.text());
   parts_->service.AwaitCalls();
+  if (options.serves_tensorflow) parts_->tensorflow.AwaitCalls();
   parts_->dispatcher.EnsurePolling();
   address_ = address.WithPort(port);
 }

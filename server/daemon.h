@@ -12,12 +12,13 @@ struct DaemonOptions {
   std::string listen = "127.0.0.1:7470";
   // Allows an address that other machines can reach.
   bool insecure = false;
+  bool serves_tensorflow = true;
   // Each is NAME=PATH.
   std::vector<std::string> models;
   runtime::Master::Options master;
 };
 
-// Serves graphd.v1.Master, health and reflection for as long as it lives.
+// Serves graphd.v1.Master, tensorflow.MasterService, health and reflection for as long as it lives.
 class Daemon {
  public:
   // Fails on an address that is not allowed or not free, and on a model that it cannot load.

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <thread>
 
 #include "server/daemon.h"
@@ -40,6 +41,10 @@ void Declare(CLI::App& app, Flags& flags) {
                  "An ONNX model to load once, for sessions to share; may be repeated")
       ->type_name("NAME=PATH")
       ->default_str("");
+  app.add_option("--data-dir", master.data_dir, "The one folder in which graphs may touch files")
+      ->check(CLI::ExistingDirectory);
+  app.add_flag("--tensorflow,!--no-tensorflow", flags.daemon.serves_tensorflow,
+               "Whether to answer TensorFlow's sessions; by default it does");
   app.add_option("--log-level", flags.log_level, "The least severe messages to log")
       ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
   app.add_flag("--exit-with-stdin", flags.exit_with_stdin,
@@ -72,6 +77,9 @@ void Serve(Flags flags) {
 
   umask(S_IRWXG | S_IRWXO);  // A socket file is for its owner alone.
   KeepFreedMemory();
+  if (std::string& folder = flags.daemon.master.data_dir; !folder.empty()) {
+    folder = std::filesystem::absolute(folder).lexically_normal();
+  }
   flags.daemon.master.on_session_end = OnSessionEnd;
   const Daemon daemon(flags.daemon);
   // The one line on standard output, for whoever started the daemon to wait for.

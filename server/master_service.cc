@@ -60,10 +60,4 @@ grpc::Status MasterService::ImportModel(
   });
 }
 
-grpc::Status MasterService::ServeHere(Context& context,
-                                      absl::FunctionRef<void(const Caller&)> serve) {
-  return Serve(
-      context, [&context] { return context.IsCancelled(); }, serve);
-}
-
 }  // namespace graphd::server

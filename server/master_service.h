@@ -48,8 +48,6 @@ class MasterService final
       Context* context,
       grpc::ServerReaderWriter<v1::ImportModelResponse, v1::ImportModelRequest>* stream) override;
 
-  static Status ServeHere(Context& context, absl::FunctionRef<void(const Caller&)> serve);
-
   using RunCall = UnaryCall<v1::RunRequest, v1::RunResponse>;
   using PartialRunCall = UnaryCall<v1::PartialRunRequest, v1::PartialRunResponse>;
   using CallStream = StreamCall<v1::StreamRequest, v1::StreamResponse>;

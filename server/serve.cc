@@ -26,4 +26,9 @@ grpc::Status Serve(grpc::ServerContext& context, std::function<bool()> gone,
   }
 }
 
+grpc::Status ServeHere(grpc::ServerContext& context, absl::FunctionRef<void(const Caller&)> serve) {
+  return Serve(
+      context, [&context] { return context.IsCancelled(); }, serve);
+}
+
 }  // namespace graphd::server

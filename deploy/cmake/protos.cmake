@@ -1,6 +1,6 @@
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
-# graphd_proto_library(NAME FILE): the messages and services of a .proto under the current folder.
+# graphd_proto_library(NAME FILE [MESSAGES_ONLY]): the code for a .proto under the current folder.
 function(graphd_proto_library name proto)
   set(generated ${PROJECT_BINARY_DIR}/generated)
   cmake_path(REMOVE_EXTENSION proto OUTPUT_VARIABLE stem)
@@ -11,7 +11,11 @@ function(graphd_proto_library name proto)
     COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated}
             --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${proto}
     DEPENDS ${proto})
-  add_library(${name} STATIC ${stem}.pb.cc ${stem}.grpc.pb.cc)
+  add_library(${name} STATIC ${stem}.pb.cc)
   target_include_directories(${name} SYSTEM PUBLIC ${generated})
-  target_link_libraries(${name} PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf)
+  if(NOT "MESSAGES_ONLY" IN_LIST ARGN)
+    target_sources(${name} PRIVATE ${stem}.grpc.pb.cc)
+    target_link_libraries(${name} PUBLIC gRPC::grpc++)
+  endif()
 endfunction()

@@ -43,8 +43,13 @@ RegisterOps::RegisterOps(std::initializer_list<OpDef> ops) {
   }
 }
 
+const OpDef* TryFindOp(std::string_view name) {
+  const auto found = Registry().find(name);
+  return found != Registry().end() ? &found->second : nullptr;
+}
+
 const OpDef& FindOp(std::string_view name) {
-  if (const auto found = Registry().find(name); found != Registry().end()) return found->second;
+  if (const OpDef* op = TryFindOp(name)) return *op;
   for (const OpDef* op : PublicOps()) {
     Require(!absl::EqualsIgnoreCase(std::string(op->name), std::string(name)), kUnknownOp,
             "unknown op '{}'; did you mean '{}'?", name, op->name);

@@ -75,6 +75,7 @@ struct RegisterOps {
   RegisterOps(std::initializer_list<OpDef> ops);
 };
 
+const OpDef* TryFindOp(std::string_view name);
 // Fails with kUnknownOp.
 const OpDef& FindOp(std::string_view name);
 // The ops that clients may use, by name.

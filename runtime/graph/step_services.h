@@ -29,6 +29,9 @@ class SessionState {
   virtual uint64_t AdvanceRandom(std::string_view stream, uint64_t count) = 0;
   // The seed of nodes that bring none: random, and fixed for the session.
   virtual uint64_t random_seed() const = 0;
+
+  // The absolute path of the one folder in which ops may touch files; empty if there is none.
+  virtual const std::string& data_dir() const = 0;
 };
 
 // A function that is ready to be called, any number of times, by one thread.

@@ -5,12 +5,19 @@
 namespace graphd::runtime {
 namespace {
 
+// TensorFlow's client wants handles of the form BEFORE;HANDLE;AFTER.
+const Attr<std::string> kBefore{"before", ""};
+const Attr<std::string> kAfter{"after", ""};
+
 std::string_view HandleIn(const KernelContext& context) {
   return context.input(0).scalar<std::string_view>();
 }
 
 void GetHandle(KernelContext& context) {
-  const std::string handle = context.session().KeepTensor(context.TakeInput(0));
+  std::string handle = context.session().KeepTensor(context.TakeInput(0));
+  if (!context.attr(kBefore).empty() || !context.attr(kAfter).empty()) {
+    handle = fmt::format("{};{};{}", context.attr(kBefore), handle, context.attr(kAfter));
+  }
   context.SetOutput(0, Tensor::Scalar<std::string_view>(handle, context.account()));
 }
 
@@ -30,6 +37,7 @@ const RegisterOps kOps{
      .doc = "Keeps `value` in the session and returns its handle, which the run must fetch.",
      .inputs = {{"value", kValues}},
      .outputs = {"handle"},
+     .attrs = {&kBefore, &kAfter},
      .traits = kStateful,
      .infer = [](InferContext& context) { context.AddOutput(DType::kString, {}); },
      .kernel = GetHandle},

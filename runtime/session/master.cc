@@ -67,8 +67,16 @@ std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& mo
     Fail(kUnknownModel, "there is no model '{}'; the daemon's --model flags loaded{}", model,
          loaded.empty() ? " none" : loaded);
   }
-  return std::make_unique<Session>(devices_, account_, std::move(passes),
-                                   model.empty() ? nullptr : models_.at(model));
+  return std::make_unique<Session>(
+      devices_, account_, options_.data_dir,
+      Session::Setup{std::move(passes), model.empty() ? nullptr : models_.at(model)});
+}
+
+std::unique_ptr<Session> Master::NewSession(std::unique_ptr<ForeignGraph> graph,
+                                            std::shared_ptr<VariableStore> variables) {
+  return std::make_unique<Session>(
+      devices_, account_, options_.data_dir,
+      Session::Setup{.foreign_graph = std::move(graph), .variables = std::move(variables)});
 }
 
 std::pair<Master::Use, bool> Master::Open(std::unique_ptr<Session> session, const std::string& name,
@@ -109,6 +117,17 @@ void Master::Close(const std::string& id) {
   std::shared_ptr<Entry> entry = Remove(id, false);
   lock.unlock();
   Dispose(std::move(entry), false);
+}
+
+void Master::CloseIf(absl::FunctionRef<bool(const Session&)> chosen) {
+  std::vector<std::string> ids;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, entry] : by_id_) {
+      if (chosen(*entry->session)) ids.push_back(id);
+    }
+  }
+  for (const std::string& id : ids) Close(id);
 }
 
 std::vector<Master::Summary> Master::List() const {

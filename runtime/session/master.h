@@ -31,6 +31,7 @@ class Master {
     std::string devices = "cpu:1";
     int threads = 1;
     int64_t memory_limit = MemoryAccount::kNoLimit;
+    std::string data_dir;  // Absolute; empty if there is none.
     // Told of each session that has ended: its label, its last state, and whether it expired.
     std::function<void(std::string_view, const SessionStats&, bool)> on_session_end;
   };
@@ -69,6 +70,8 @@ class Master {
 
   // A session that no client can reach yet, made from the shared `model` if one is named.
   std::unique_ptr<Session> NewSession(Passes passes, const std::string& model = {});
+  std::unique_ptr<Session> NewSession(std::unique_ptr<ForeignGraph> graph,
+                                      std::shared_ptr<VariableStore> variables);
   // Gives it an id and returns true, unless one has that `name` already, which is then returned.
   std::pair<Use, bool> Open(std::unique_ptr<Session> session, const std::string& name, Lease lease);
   std::optional<Use> FindByName(const std::string& name);
@@ -76,6 +79,7 @@ class Master {
   Use Find(const std::string& id);
   // Its memory is free once its calls have stopped. Does nothing to a session that has ended.
   void Close(const std::string& id);
+  void CloseIf(absl::FunctionRef<bool(const Session&)> chosen);
 
   std::vector<Summary> List() const;
   const DeviceSet& devices() const { return devices_; }

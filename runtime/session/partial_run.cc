@@ -5,29 +5,27 @@
 namespace graphd::runtime {
 namespace {
 
-Endpoints FirstOutputs(const std::vector<const Node*>& nodes) {
-  Endpoints endpoints;
-  for (const Node* node : nodes) endpoints.push_back({node});
-  return endpoints;
+// NODE and NODE:0 are one tensor.
+std::string Canonical(std::string_view name) {
+  return std::string(name.ends_with(":0") ? name.substr(0, name.size() - 2) : name);
 }
 
 }  // namespace
 
-PartialRun::Declared::Declared(const Endpoints& endpoints, std::string_view role,
+PartialRun::Declared::Declared(const std::vector<std::string>& names, std::string_view role,
                                std::string_view used_as)
-    : used_(endpoints.size()), unused_(endpoints.size()), role_(role), used_as_(used_as) {
-  for (int i = 0; i < std::ssize(endpoints); ++i) {
-    Require(positions_.emplace(endpoints[i], i).second, kBadRequest, "{} '{}' is listed twice",
-            role, endpoints[i].node->name);
+    : used_(names.size()), unused_(names.size()), role_(role), used_as_(used_as) {
+  for (int i = 0; i < std::ssize(names); ++i) {
+    Require(positions_.emplace(Canonical(names[i]), i).second, kBadRequest,
+            "{} '{}' is listed twice", role, names[i]);
   }
 }
 
-std::vector<int> PartialRun::Declared::Positions(
-    const std::vector<std::pair<std::string_view, Endpoint>>& names) const {
+std::vector<int> PartialRun::Declared::Positions(const std::vector<std::string_view>& names) const {
   std::vector<int> positions;
   absl::flat_hash_set<int> taken;
-  for (const auto& [name, endpoint] : names) {
-    const auto found = positions_.find(endpoint);
+  for (const std::string_view name : names) {
+    const auto found = positions_.find(Canonical(name));
     Require(found != positions_.end(), kBadRequest,
             "{} '{}' was not specified in the partial run's setup", role_, name);
     Require(!used_[found->second] && taken.insert(found->second).second, kBadRequest,
@@ -42,12 +40,11 @@ void PartialRun::Declared::Use(int position) {
   --unused_;
 }
 
-PartialRun::PartialRun(const Graph& graph, const Cut& cut, std::shared_ptr<const Plan> plan,
+PartialRun::PartialRun(const Signature& signature, std::shared_ptr<const Plan> plan,
                        StepState state)
-    : graph_(graph),
-      feeds_(cut.feeds, "feed", "fed"),
-      fetches_(cut.fetches, "fetch", "fetched"),
-      targets_(FirstOutputs(cut.targets), "target", "run"),
+    : feeds_(signature.feeds, "feed", "fed"),
+      fetches_(signature.fetches, "fetch", "fetched"),
+      targets_(signature.targets, "target", "run"),
       state_(std::move(state)),
       execution_(std::move(plan)) {}
 
@@ -59,18 +56,11 @@ std::unique_lock<std::timed_mutex> PartialRun::Lock(Cancellation& cancellation) 
 
 PartialExecution::Turn PartialRun::Prepare(const StepRequest& request,
                                            std::vector<Tensor> feeds) const {
-  std::vector<std::pair<std::string_view, Endpoint>> fed;
-  std::vector<std::pair<std::string_view, Endpoint>> fetched;
-  std::vector<std::pair<std::string_view, Endpoint>> targeted;
-  for (const Feed& feed : request.feeds) {
-    fed.emplace_back(feed.tensor, graph_.FindTensor(feed.tensor));
-  }
-  for (const Fetch& fetch : request.fetches) {
-    fetched.emplace_back(fetch.tensor, graph_.FindTensor(fetch.tensor));
-  }
-  for (const std::string& target : request.targets) {
-    targeted.emplace_back(target, Endpoint{&graph_.FindNode(target)});
-  }
+  std::vector<std::string_view> fed;
+  std::vector<std::string_view> fetched;
+  for (const Feed& feed : request.feeds) fed.emplace_back(feed.tensor);
+  for (const Fetch& fetch : request.fetches) fetched.emplace_back(fetch.tensor);
+  const std::vector<std::string_view> targeted(request.targets.begin(), request.targets.end());
   PartialExecution::Turn turn{.fetches = fetches_.Positions(fetched),
                               .targets = targets_.Positions(targeted)};
   for (const int position : feeds_.Positions(fed)) {

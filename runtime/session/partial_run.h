@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "runtime/exec/partial_execution.h"
-#include "runtime/graph/graph.h"
 #include "runtime/session/request.h"
 #include "runtime/session/step_state.h"
 
@@ -17,7 +16,7 @@ namespace graphd::runtime {
 // An open partial run: what was declared for it, and how far it has come.
 class PartialRun {
  public:
-  PartialRun(const Graph& graph, const Cut& cut, std::shared_ptr<const Plan> plan, StepState state);
+  PartialRun(const Signature& signature, std::shared_ptr<const Plan> plan, StepState state);
 
   // Steps take turns. Held for all of the calls below.
   std::unique_lock<std::timed_mutex> Lock(Cancellation& cancellation);
@@ -32,25 +31,24 @@ class PartialRun {
   StepState& state() { return state_; }
 
  private:
-  // The feeds, the fetches or the targets of the setup. A target is output 0 of its node.
+  // The feeds, the fetches or the targets of the setup.
   class Declared {
    public:
-    Declared(const Endpoints& endpoints, std::string_view role, std::string_view used_as);
+    Declared(const std::vector<std::string>& names, std::string_view role,
+             std::string_view used_as);
     // Fails unless each of `names` was declared, is unused and comes once.
-    std::vector<int> Positions(
-        const std::vector<std::pair<std::string_view, Endpoint>>& names) const;
+    std::vector<int> Positions(const std::vector<std::string_view>& names) const;
     void Use(int position);
     bool all_used() const { return unused_ == 0; }
 
    private:
-    absl::flat_hash_map<Endpoint, int> positions_;
+    absl::flat_hash_map<std::string, int> positions_;
     std::vector<bool> used_;
     size_t unused_;
     std::string_view role_;
     std::string_view used_as_;
   };
 
-  const Graph& graph_;
   std::timed_mutex mutex_;
   Declared feeds_;
   Declared fetches_;

@@ -30,13 +30,16 @@ std::string KeyOf(const Signature& signature, bool partial) {
 
 }  // namespace
 
-Session::Session(DeviceSet& devices, const Account& daemon_account, Passes passes,
-                 std::shared_ptr<const SharedModel> model)
+Session::Session(DeviceSet& devices, const Account& daemon_account, const std::string& data_dir,
+                 Setup setup)
     : devices_(devices),
       account_(std::make_shared<MemoryAccount>(daemon_account)),
-      passes_(std::move(passes)),
-      model_(std::move(model)),
-      graph_(model_ ? &model_->holder().graph() : nullptr) {}
+      data_dir_(data_dir),
+      passes_(std::move(setup.passes)),
+      model_(std::move(setup.model)),
+      graph_(model_ ? &model_->holder().graph() : nullptr),
+      foreign_graph_(std::move(setup.foreign_graph)),
+      variables_(std::move(setup.variables)) {}
 
 int64_t Session::Extend(Extension extension, Cancellation& cancellation) {
   return graph_.Extend(std::move(extension), Workspace(cancellation));
@@ -49,7 +52,7 @@ std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellatio
   // A stateful node may yet look up a handle that this request releases.
   if (!plan->stateful) exchange.ApplyReleases();
 
-  StepState state(handles_, variables_, account_);
+  StepState state = NewStepState();
   std::vector<Tensor> fetches = Execute(state, cancellation, trace, [&](Environment& environment) {
     Execution(*plan).Run(feeds, "feed", environment);
     return std::move(feeds);
@@ -59,10 +62,9 @@ std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellatio
 
 std::string Session::SetUpPartialRun(std::string_view id, const Signature& signature,
                                      Cancellation& cancellation) {
-  return partial_runs_.Add(id,
-                           std::make_shared<PartialRun>(graph_, Resolve(signature),
-                                                        PlanFor(signature, true, cancellation),
-                                                        StepState(handles_, variables_, account_)));
+  return partial_runs_.Add(
+      id, std::make_shared<PartialRun>(signature, PlanFor(signature, true, cancellation),
+                                       NewStepState()));
 }
 
 PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest request,
@@ -85,11 +87,11 @@ PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest reque
 }
 
 SessionStats Session::stats() const {
-  return {.graph = graph_.size(),
+  return {.graph = foreign_graph_ ? foreign_graph_->size() : graph_.size(),
           .handles = handles_.totals(),
           .plans = plans_.counts(),
           .memory_bytes = account_->used(),
-          .variables = variables_.size(),
+          .variables = variables_->size(),
           .partial_runs = partial_runs_.size(),
           .steps = steps_,
           .nodes_executed = nodes_executed_};
@@ -120,9 +122,12 @@ bool Session::CanSharePlan(const Cut& cut) const {
 std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool partial,
                                              Cancellation& cancellation) {
   return plans_.Find(KeyOf(signature, partial), [&] {
+    const kernels::Workspace workspace = Workspace(cancellation);
+    const PlanOptions options{passes_, graph_.constants(), workspace, partial};
+    if (foreign_graph_) return foreign_graph_->PlanFor(signature, options);
     const Cut cut = Resolve(signature);
     if (CanSharePlan(cut)) return model_->holder().PlanFor(signature, partial, cancellation);
-    return MakePlan(cut, {passes_, graph_.constants(), Workspace(cancellation), partial});
+    return MakePlan(cut, options);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "runtime/exec/execution.h"
 #include "runtime/graph/graph.h"
 #include "runtime/session/answer_store.h"
+#include "runtime/session/foreign_graph.h"
 #include "runtime/session/handle_store.h"
 #include "runtime/session/partial_run_table.h"
 #include "runtime/session/plan_cache.h"
@@ -39,9 +40,17 @@ struct PartialStepResult {
 // has its own lock, and none is held while nodes are planned or run.
 class Session {
  public:
-  // The graph starts as that of `model`, or empty if that is null.
-  Session(DeviceSet& devices, const Account& daemon_account, Passes passes,
-          std::shared_ptr<const SharedModel> model);
+  struct Setup {
+    Passes passes = {};
+    // The graph starts as that of the model, if there is one.
+    std::shared_ptr<const SharedModel> model = nullptr;
+    // What signatures refer to, if not the session's own graph.
+    std::unique_ptr<ForeignGraph> foreign_graph = nullptr;
+    std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>();
+  };
+
+  Session(DeviceSet& devices, const Account& daemon_account, const std::string& data_dir,
+          Setup setup);
 
   // Returns the graph's new version.
   int64_t Extend(Extension extension, Cancellation& cancellation);
@@ -66,6 +75,7 @@ class Session {
   SessionStats stats() const;
 
   const SharedModel* model() const { return model_.get(); }
+  ForeignGraph* foreign_graph() const { return foreign_graph_.get(); }
   const Graph& graph() const { return graph_; }
   HandleStore& handles() { return handles_; }
   AnswerStore& answers() { return answers_; }
@@ -76,6 +86,7 @@ class Session {
   }
 
  private:
+  StepState NewStepState() { return {handles_, *variables_, random_, data_dir_, account_}; }
   Cut Resolve(const Signature& signature) const;
   bool CanSharePlan(const Cut& cut) const;
   // Calls `run`, and counts what it executes even if it fails.
@@ -84,13 +95,16 @@ class Session {
 
   DeviceSet& devices_;
   const Account account_;
+  const std::string& data_dir_;
   const Passes passes_;
   const std::shared_ptr<const SharedModel> model_;
   Namer namer_;
   Graph graph_;
+  const std::unique_ptr<ForeignGraph> foreign_graph_;
   PlanCache plans_;
   HandleStore handles_{namer_};
-  VariableStore variables_;
+  const std::shared_ptr<VariableStore> variables_;
+  RandomStreams random_;
   PartialRunTable partial_runs_{namer_};
   AnswerStore answers_{namer_};
   std::atomic<int64_t> steps_ = 0;

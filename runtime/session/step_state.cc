@@ -10,10 +10,16 @@ constexpr size_t kMaxKept = 1 << 16;
 
 }  // namespace
 
+std::string_view BareHandle(std::string_view text) {
+  const size_t first = text.find(';');
+  const size_t last = text.rfind(';');
+  return first < last ? text.substr(first + 1, last - first - 1) : text;
+}
+
 void StepState::CommitCarriedBy(const Tensor& fetched) {
   if (kept_.empty() || fetched.dtype() != DType::kString) return;
   for (const std::string_view string : fetched.values<std::string_view>()) {
-    const auto entry = kept_.find(string);
+    const auto entry = kept_.find(BareHandle(string));
     if (entry == kept_.end()) continue;
     std::move(entry->second.reservation).Commit(std::move(entry->second.tensor));
     kept_.erase(entry);
@@ -29,12 +35,14 @@ std::string StepState::KeepTensor(Tensor tensor) {
   return handle;
 }
 
-Tensor StepState::FindTensor(std::string_view handle) {
+Tensor StepState::FindTensor(std::string_view text) {
+  const std::string_view handle = BareHandle(text);
   const auto entry = kept_.find(handle);
   return entry != kept_.end() ? entry->second.tensor : handles_.Find(handle);
 }
 
-void StepState::DeleteTensor(std::string_view handle) {
+void StepState::DeleteTensor(std::string_view text) {
+  const std::string_view handle = BareHandle(text);
   FindTensor(handle);
   handles_.Release(handle);
   if (const auto entry = kept_.find(handle); entry != kept_.end()) kept_.erase(entry);

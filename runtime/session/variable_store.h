@@ -11,24 +11,25 @@
 
 namespace graphd::runtime {
 
-// What changes from run to run: variables, and the positions of random streams.
-// Safe across threads.
+// Variables by name: NAME, or CONTAINER::NAME. Safe across threads.
 class VariableStore {
  public:
-  VariableStore();
+  // Whether a variable keeps to the shape that it was first declared with. Unrelated programs that
+  // share a store reuse names.
+  enum class Shapes { kDeclared, kFree };
+
+  explicit VariableStore(Shapes shapes = Shapes::kDeclared) : shapes_(shapes) {}
 
   // Creates the variable on first use, and after that fails on another type.
   std::shared_ptr<Variable> Find(std::string_view name, const TensorType& type);
+  // Forgets those of a container. Runs that hold one of them go on with it.
+  void Clear(std::string_view container);
   int64_t size() const;
 
-  uint64_t AdvanceRandom(std::string_view stream, uint64_t count);
-  uint64_t random_seed() const { return random_seed_; }
-
  private:
-  const uint64_t random_seed_;
+  const Shapes shapes_;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Variable>, std::less<>> variables_;
-  std::map<std::string, uint64_t, std::less<>> random_positions_;
 };
 
 }  // namespace graphd::runtime

@@ -102,50 +102,20 @@ std::optional<Round> TryRepeat(OnnxNode& node, Value limit, const Values& state,
 }  // namespace
 
 Subgraph::Subgraph(OnnxNode& node, std::string_view name, Values& captured)
-    : node_(node),
-      captured_(captured),
-      function_{.name = fmt::format("{}/{}", node.scope().node_name(), name)},
-      builder_(function_.nodes, node.builder().workspace()) {}
-
-Value Subgraph::AddParameter(DType dtype, const Shape& shape) {
-  const Value parameter = Placeholder(dtype, shape);
-  function_.parameters.push_back(parameter.endpoint().node);
-  return parameter;
-}
-
-Value Subgraph::Capture(Value outer) {
-  if (outer.constant() != nullptr) return builder_.Constant(*outer.constant());
-  const auto [capture, is_new] = captures_.try_emplace(outer.endpoint());
-  if (is_new) {
-    capture->second = Placeholder(outer.dtype(), outer.shape());
-    Sequences& sequences = node_.scope().sequences();
-    if (Sequences::Is(outer)) sequences.Describe(capture->second, sequences.TypeOf(outer));
-    if (std::ranges::count(captured_, outer.endpoint(), &Value::endpoint) == 0) {
-      captured_.push_back(outer);
-    }
-  }
-  return capture->second;
-}
+    : FunctionBuilder(fmt::format("{}/{}", node.scope().node_name(), name), captured,
+                      node.builder().workspace()),
+      outer_scope_(node.scope()) {}
 
 Values Subgraph::Translate(const onnx::GraphProto& graph, const Values& inputs) {
-  Scope scope(node_.scope(), builder_, [this](Value outer) { return Capture(outer); });
+  Scope scope(outer_scope_, builder(), [this](Value outer) { return Capture(outer); });
   scope.DefineInputs(graph, inputs);
   return scope.Translate(graph);
 }
 
-void Subgraph::AddResults(const Values& results) {
-  for (const Value result : results) function_.results.push_back(result.endpoint());
-}
-
-FunctionPtr Subgraph::Finish() {
-  for (const Value outer : Values(captured_)) {
-    function_.parameters.push_back(Capture(outer).endpoint().node);
-  }
-  return FinishFunction(std::move(function_));
-}
-
-Value Subgraph::Placeholder(DType dtype, const Shape& shape) {
-  return builder_.Op("Placeholder", {}, {{"dtype", dtype}, {"shape", shape}});
+Value Subgraph::Capture(Value outer) {
+  const Value inner = FunctionBuilder::Capture(outer);
+  Sequences& sequences = outer_scope_.sequences();
+  return Sequences::Is(outer) ? sequences.Describe(inner, sequences.TypeOf(outer)) : inner;
 }
 
 Round Repeat(OnnxNode& node, Value limit, const Values& state, const RoundBuilder& build_round) {

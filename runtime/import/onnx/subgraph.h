@@ -1,36 +1,24 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <functional>
 #include <optional>
 
+#include "runtime/import/function_builder.h"
 #include "runtime/import/onnx/onnx_node.h"
 
 namespace graphd::runtime::onnx_import {
 
-// Builds a function for If or While. The outer values that it uses become its last parameters.
-class Subgraph {
+// A function whose body is a graph of the model.
+class Subgraph : public FunctionBuilder {
  public:
-  // Appends the outer values that it uses to `captured`, unless they are there.
   Subgraph(OnnxNode& node, std::string_view name, Values& captured);
 
-  Value AddParameter(DType dtype, const Shape& shape);
-  Value Capture(Value outer);
   // Returns the graph's outputs.
   Values Translate(const onnx::GraphProto& graph, const Values& inputs = {});
-  void AddResults(const Values& results);
-  // Call once nothing more will be captured, here or by a function that shares the list.
-  FunctionPtr Finish();
+  Value Capture(Value outer) override;
 
  private:
-  Value Placeholder(DType dtype, const Shape& shape);
-
-  OnnxNode& node_;
-  Values& captured_;
-  Function function_;
-  ListBuilder builder_;
-  absl::flat_hash_map<Endpoint, Value> captures_;
+  Scope& outer_scope_;
 };
 
 // What one round of a loop gives.

@@ -1,0 +1,161 @@
+#include "runtime/import/tensorflow/converters.h"
+
+#include <absl/strings/ascii.h>
+
+#include "runtime/import/tensorflow/attributes.h"
+#include "runtime/import/tensorflow/functions.h"
+#include "runtime/import/tensorflow/tensors.h"
+
+namespace graphd::runtime::tf_import {
+namespace {
+
+using Converter = Operands (*)(const SourceNode& node, const Operands& inputs, Site& site);
+
+// Python reads the last part of a handle as the name of a device.
+constexpr std::string_view kHandleDevice = "/job:localhost/replica:0/task:0/device:CPU:0";
+
+// Ops on reference variables are ours on resources.
+const OpDef* FindCounterpart(const std::string& op) {
+  if (op.starts_with('_')) return nullptr;
+  if (const OpDef* same = TryFindOp(op)) return same;
+  if (op == "IsVariableInitialized") return TryFindOp("VarIsInitializedOp");
+  return TryFindOp(op.starts_with("Assign") ? op + "VariableOp" : "Resource" + op);
+}
+
+Operands Apply(const OpDef& op, const SourceNode& node, const Operands& inputs, Site& site) {
+  const int count = static_cast<int>(inputs.size());
+  op.CheckInputCount(count);
+  Values values;
+  for (int i = 0; i < count; ++i) {
+    const bool takes_handle = op.ArgAt(i, count).types == kResources;
+    values.push_back(takes_handle ? site.HandleOf(inputs[i]) : site.Use(inputs[i]));
+  }
+  Builder& builder = site.builder();
+  const Values outputs =
+      builder.MultiOp(op.name, values, AttributesFor(op, node, builder.workspace()));
+  if (op.name == node.op() || !outputs.empty() || inputs.empty()) return AsOperands(outputs);
+  // An update of a reference gives the reference back.
+  return {{builder.Op("ReadVariableOp", {values[0]}), inputs[0].variable}};
+}
+
+Operands Constant(const SourceNode& node, const Operands&, Site& site) {
+  Builder& builder = site.builder();
+  return {{builder.Constant(
+      node.value ? node.value : DecodeTensor(node.attr("value").tensor(), builder.workspace()))}};
+}
+
+Operands Placeholder(const SourceNode& node, const Operands&, Site& site) {
+  const TensorType type = PlaceholderType(node);
+  const std::string name = tensorflow::DataType_Name(node.attr("dtype").type());
+  Require(site.translation().allows_unfed, kMissingFeed,
+          "You must feed a value for placeholder tensor '{}' with dtype {} and shape {}",
+          node.name(), absl::AsciiStrToLower(name.substr(name.find('_') + 1)), type.shape);
+  return {{site.builder().Op("Placeholder", {}, {{"dtype", type.dtype}, {"shape", type.shape}})}};
+}
+
+Operands NameVariable(const SourceNode& node, const Operands&, Site&) {
+  return {{.variable = &node}};
+}
+
+// TensorFlow's "VARIABLE/read" shares the variable's memory, and programs count on its users seeing
+// the updates that they wait for. Any other Identity takes the value as it is now.
+Operands PassOn(const SourceNode& node, const Operands& inputs, Site& site) {
+  Operands outputs = inputs;
+  for (Operand& output : outputs) {
+    if (output.variable == nullptr || !IsReferenceVariable(*output.variable)) continue;
+    if (node.op() == "RefIdentity" || node.name() == output.variable->name() + "/read") continue;
+    output = {site.Use(output)};
+  }
+  return outputs;
+}
+
+Operands Nothing(const SourceNode&, const Operands&, Site&) { return {}; }
+
+Operands Call(const SourceNode& node, const Operands& inputs, Site& site) {
+  return CallFunction(node.attr("f").func().name(), node, inputs, site);
+}
+
+// Python cannot read the resource that GetSessionHandleV2 stands for, so both give the string.
+Operands GetHandle(const SourceNode& node, const Operands& inputs, Site& site) {
+  return {{site.builder().Op("GetSessionHandle", site.Use(inputs),
+                             {{"before", node.name()}, {"after", std::string(kHandleDevice)}})}};
+}
+
+Operands GetOptional(const SourceNode& node, const Operands& inputs, Site& site) {
+  const auto& types = node.attr("output_types").list();
+  const auto& shapes = node.attr("output_shapes").list();
+  Require(types.type_size() == 1 && shapes.shape_size() == 1, kUnsupported,
+          "an optional holds one tensor");
+  return {{site.builder().Op(
+      "OptionalGetValue", site.Use(inputs),
+      {{"dtype", DecodeType(types.type(0))}, {"shape", DecodeShape(shapes.shape(0))}})}};
+}
+
+// Gradients add up lists and optionals as they do tensors.
+Operands MaybeOfVariants(const SourceNode& node, const Operands& inputs, Site& site) {
+  const bool variants = node.attr("T").type() == tensorflow::DT_VARIANT;
+  return Apply(FindOp(variants ? "_Variant" + node.op() : node.op()), node, inputs, site);
+}
+
+Converter FindConverter(std::string_view op) {
+  static const absl::flat_hash_map<std::string_view, Converter> converters = {
+      {"AddN", MaybeOfVariants},
+      {"Case", ConvertCase},
+      {"Const", Constant},
+      {"ControlTrigger", Nothing},
+      {"DebugGradientIdentity", PassOn},
+      {"DeepCopy", PassOn},
+      {"GetSessionHandle", GetHandle},
+      {"GetSessionHandleV2", GetHandle},
+      {"GuaranteeConst", PassOn},
+      {"HostConst", Constant},
+      {"Identity", PassOn},
+      {"IdentityN", PassOn},
+      {"If", ConvertIf},
+      {"NoOp", Nothing},
+      {"OptionalGetValue", GetOptional},
+      {"PartitionedCall", Call},
+      {"Placeholder", Placeholder},
+      {"PlaceholderV2", Placeholder},
+      {"PlaceholderWithDefault", PassOn},
+      {"PreventGradient", PassOn},
+      {"RefIdentity", PassOn},
+      {"Snapshot", PassOn},
+      {"StackCloseV2", Nothing},
+      {"StatefulPartitionedCall", Call},
+      {"StatelessCase", ConvertCase},
+      {"StatelessIf", ConvertIf},
+      {"StatelessWhile", ConvertWhile},
+      {"StopGradient", PassOn},
+      {"TensorArrayCloseV3", Nothing},
+      {"VarHandleOp", NameVariable},
+      {"Variable", NameVariable},
+      {"VariableV2", NameVariable},
+      {"While", ConvertWhile},
+      {"ZerosLike", MaybeOfVariants},
+  };
+  const auto found = converters.find(op);
+  return found != converters.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+Operands Convert(const SourceNode& node, const Operands& inputs, Site& site) {
+  if (const Converter convert = FindConverter(node.op())) return convert(node, inputs, site);
+  if (const OpDef* op = FindCounterpart(node.op())) return Apply(*op, node, inputs, site);
+  Require(site.translation().library.contains(node.op()), kUnsupported, "graphd has no op {}",
+          node.op());
+  return CallFunction(node.op(), node, inputs, site);
+}
+
+bool CanConvert(const std::string& op, const Library& library) {
+  return FindConverter(op) != nullptr || FindCounterpart(op) != nullptr || library.contains(op);
+}
+
+TensorType PlaceholderType(const SourceNode& node) {
+  const tensorflow::AttrValue& shape = node.attr("shape");
+  return {DecodeType(node.attr("dtype").type()),
+          shape.has_shape() ? DecodeShape(shape.shape()) : Shape::UnknownRank()};
+}
+
+}  // namespace graphd::runtime::tf_import

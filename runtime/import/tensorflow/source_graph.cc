@@ -1,0 +1,149 @@
+#include "runtime/import/tensorflow/source_graph.h"
+
+#include <absl/strings/str_join.h>
+
+#include <mutex>
+
+#include "runtime/import/tensorflow/block.h"
+#include "runtime/import/tensorflow/converters.h"
+#include "runtime/import/tensorflow/step_order.h"
+#include "runtime/import/tensorflow/tensors.h"
+
+namespace graphd::runtime::tf_import {
+namespace {
+
+// Until this version of GraphDef, a placeholder's shape of [] stood for an unknown one.
+constexpr int kLastVersionWithoutScalars = 21;
+
+void OpenOldPlaceholders(tensorflow::GraphDef& graph) {
+  if (graph.versions().producer() > kLastVersionWithoutScalars) return;
+  for (tensorflow::NodeDef& node : *graph.mutable_node()) {
+    if (node.op() != "Placeholder" || !node.attr().contains("shape")) continue;
+    if (node.attr().at("shape").shape().dim().empty()) node.mutable_attr()->erase("shape");
+  }
+}
+
+// For the output of an op that we lack, such as a queue's: what the usual attributes say.
+DType StatedType(SourceTensor tensor) {
+  const SourceNode& node = *tensor.node;
+  for (const char* name : {"output_types", "component_types", "Tout", "dtypes"}) {
+    const auto& types = node.attr(name).list();
+    if (tensor.index < types.type_size()) return DecodeType(types.type(tensor.index));
+  }
+  for (const char* name : {"dtype", "out_type", "DstT", "T"}) {
+    if (node.attr(name).has_type()) return DecodeType(node.attr(name).type());
+  }
+  Fail(kUnsupported, "the type of '{}' is not known, so it cannot be fed", node.name());
+}
+
+// Reading a variable is stateful, but no reason to run.
+bool HasEffect(const Node& node) {
+  return node.stateful && !node.Is("ReadVariableOp") && !node.Is("VarHandleOp");
+}
+
+}  // namespace
+
+int64_t SourceGraph::Extend(tensorflow::GraphDef& graph, const Intake& intake) {
+  OpenOldPlaceholders(graph);
+  const std::lock_guard lock(mutex_);
+  Library added = ReadNewFunctions(*graph.mutable_library(), library_, intake);
+  nodes_.Add(*graph.mutable_node(), intake);
+  library_.merge(added);
+  return ++version_;
+}
+
+TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace& workspace) const {
+  const std::shared_lock lock(mutex_);
+  TranslatedStep translated;
+  NodeList& nodes = translated.function.nodes;
+  ListBuilder builder(nodes, workspace);
+  Translation translation{library_};
+  Site site(translation, builder);
+
+  std::optional<StepOrder> order;
+  size_t first_unplaced = 0;
+  absl::flat_hash_map<const SourceNode*, const Node*> last_nodes;
+  Block block(site, [&](const std::vector<const SourceNode*>& sources) {
+    if (first_unplaced < nodes.size()) last_nodes[sources.back()] = nodes.back().get();
+    for (; first_unplaced < nodes.size(); ++first_unplaced) {
+      nodes[first_unplaced]->device = sources.back()->device;
+    }
+    if (order) order->Note(sources);
+  });
+
+  absl::flat_hash_set<SourceTensor> fed;
+  for (const std::string& name : step.feeds) {
+    const SourceTensor feed = nodes_.FindTensor(name);
+    Require(fed.insert(feed).second, kBadRequest, "tensor '{}' is fed twice", name);
+    const TensorType type = Blaming(*feed.node, "", [&] { return FeedType(feed, workspace); });
+    site.Begin(*feed.node);
+    const Value value =
+        builder.Op("Placeholder", {}, {{"dtype", type.dtype}, {"shape", type.shape}});
+    translated.function.parameters.push_back(value.endpoint().node);
+    block.Define(feed, {value});
+  }
+  first_unplaced = nodes.size();
+  if (step.partial) order.emplace(nodes, builder);
+
+  std::vector<SourceTensor> fetches;
+  std::vector<const SourceNode*> targets;
+  std::vector<const SourceNode*> roots;
+  for (const std::string& name : step.fetches) {
+    fetches.push_back(nodes_.FindTensor(name));
+    if (!fed.contains(fetches.back())) roots.push_back(fetches.back().node);
+  }
+  for (const std::string& name : step.targets) {
+    targets.push_back(nodes_.FindTensor(name).node);
+    if (!fed.contains({targets.back()})) roots.push_back(targets.back());
+  }
+
+  const Operands results = block.Translate(Schedule(roots, fed), fetches);
+  for (size_t i = 0; i < results.size(); ++i) {
+    site.Begin(*fetches[i].node);
+    const Value value = site.Use(results[i]);
+    translated.function.results.push_back(
+        (order ? order->After(*fetches[i].node, value) : value).endpoint());
+  }
+  for (const SourceNode* target : targets) {
+    if (order) {
+      translated.targets.push_back(&order->Completion(*target));
+    } else if (last_nodes.contains(target)) {
+      translated.targets.push_back(last_nodes.at(target));
+    }
+  }
+  for (const auto& node : nodes) {
+    if (!order && HasEffect(*node)) translated.targets.push_back(node.get());
+  }
+  return translated;
+}
+
+// Only a placeholder states its type. That of any other tensor shows when it is translated.
+TensorType SourceGraph::FeedType(SourceTensor feed, const kernels::Workspace& workspace) const {
+  if (feed.node->op().starts_with("Placeholder")) return PlaceholderType(*feed.node);
+  NodeList scratch;
+  ListBuilder builder(scratch, workspace);
+  Translation translation{.library = library_, .allows_unfed = true};
+  Site site(translation, builder);
+  try {
+    const Operands operands = Block(site).Translate(Schedule({&feed.node, 1}, {}), {&feed, 1});
+    return {site.Use(operands[0]).dtype(), Shape::UnknownRank()};
+  } catch (const Error&) {
+    workspace.CheckCancelled();
+    return {StatedType(feed), Shape::UnknownRank()};
+  }
+}
+
+std::string SourceGraph::Label(const std::string& name, std::string_view op) const {
+  const std::shared_lock lock(mutex_);
+  const SourceNode* node = nodes_.TryFindNode(name);
+  return node == nullptr
+             ? fmt::format("{} = {}()", name, op)
+             : fmt::format("{} = {}({})", name, node->op(), absl::StrJoin(node->def.input(), ", "));
+}
+
+SourceGraph::Size SourceGraph::size() const {
+  const std::shared_lock lock(mutex_);
+  return {version_, std::ssize(nodes_.nodes()), std::ssize(library_)};
+}
+
+}  // namespace graphd::runtime::tf_import

@@ -1,0 +1,152 @@
+#include "runtime/import/tensorflow/tensors.h"
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include <algorithm>
+
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
+
+namespace graphd::runtime::tf_import {
+namespace {
+
+using TypePair = std::pair<tensorflow::DataType, DType>;
+
+constexpr int kReferenceOffset = 100;
+constexpr TypePair kTypes[] = {
+    {tensorflow::DT_FLOAT, DType::kFloat32},     {tensorflow::DT_INT32, DType::kInt32},
+    {tensorflow::DT_INT64, DType::kInt64},       {tensorflow::DT_DOUBLE, DType::kFloat64},
+    {tensorflow::DT_BOOL, DType::kBool},         {tensorflow::DT_STRING, DType::kString},
+    {tensorflow::DT_INT8, DType::kInt8},         {tensorflow::DT_INT16, DType::kInt16},
+    {tensorflow::DT_UINT8, DType::kUInt8},       {tensorflow::DT_UINT16, DType::kUInt16},
+    {tensorflow::DT_UINT32, DType::kUInt32},     {tensorflow::DT_UINT64, DType::kUInt64},
+    {tensorflow::DT_HALF, DType::kFloat16},      {tensorflow::DT_BFLOAT16, DType::kBFloat16},
+    {tensorflow::DT_RESOURCE, DType::kResource}, {tensorflow::DT_VARIANT, DType::kResource},
+};
+
+template <class Stored, class List>
+Tensor FromList(DType dtype, const List& list, const Account& account) {
+  Tensor tensor = Tensor::Allocate(dtype, {list.size()}, account);
+  std::ranges::transform(list, tensor.mutable_data<Stored>(),
+                         [](auto value) { return static_cast<Stored>(value); });
+  return tensor;
+}
+
+// A vector of the values that are listed.
+Tensor ListedValues(DType dtype, const tensorflow::TensorProto& message, const Account& account) {
+  switch (dtype) {
+    case DType::kFloat32:
+      return FromList<float>(dtype, message.float_val(), account);
+    case DType::kFloat64:
+      return FromList<double>(dtype, message.double_val(), account);
+    case DType::kFloat16:
+    case DType::kBFloat16:
+      return FromList<uint16_t>(dtype, message.half_val(), account);
+    case DType::kBool:
+      return FromList<bool>(dtype, message.bool_val(), account);
+    case DType::kInt8:
+    case DType::kUInt8:
+      return FromList<uint8_t>(dtype, message.int_val(), account);
+    case DType::kInt16:
+    case DType::kUInt16:
+      return FromList<uint16_t>(dtype, message.int_val(), account);
+    case DType::kInt32:
+      return FromList<int32_t>(dtype, message.int_val(), account);
+    case DType::kInt64:
+      return FromList<int64_t>(dtype, message.int64_val(), account);
+    case DType::kUInt32:
+      return FromList<uint32_t>(dtype, message.uint32_val(), account);
+    case DType::kUInt64:
+      return FromList<uint64_t>(dtype, message.uint64_val(), account);
+    default:
+      const auto& strings = message.string_val();
+      return Tensor::Of({strings.size()},
+                        std::vector<std::string_view>(strings.begin(), strings.end()), account);
+  }
+}
+
+Tensor Padded(const Tensor& listed, int64_t size, const kernels::Workspace& workspace) {
+  Require(listed.size() <= size, kBadSize, "a tensor of {} elements lists {}", size, listed.size());
+  if (listed.size() == size) return listed;
+  const Tensor whole = Tensor::Zeros(listed.dtype(), {size}, workspace.account());
+  if (listed.size() > 0) {
+    Tensor head = kernels::Narrowed(whole, 0, 0, listed.size());
+    Tensor tail = kernels::Narrowed(whole, 0, listed.size(), size - listed.size());
+    kernels::Copy(listed, head, workspace);
+    kernels::Fill(kernels::Selected(listed, 0, listed.size() - 1), tail, workspace);
+  }
+  return whole.dtype() == DType::kString ? kernels::Clone(whole, workspace) : whole;
+}
+
+}  // namespace
+
+DType DecodeType(tensorflow::DataType type) {
+  const auto plain = static_cast<tensorflow::DataType>(type % kReferenceOffset);
+  const TypePair* found = std::ranges::find(kTypes, plain, &TypePair::first);
+  if (found != std::end(kTypes)) return found->second;
+  const std::string& name = tensorflow::DataType_Name(plain);
+  Fail(kUnsupported, "graphd has no type {}", name.empty() ? std::to_string(plain) : name);
+}
+
+tensorflow::DataType EncodeType(DType dtype) {
+  return std::ranges::find(kTypes, dtype, &TypePair::second)->first;
+}
+
+Shape DecodeShape(const tensorflow::TensorShapeProto& shape) {
+  if (shape.unknown_rank()) return Shape::UnknownRank();
+  Shape decoded;
+  for (const auto& dim : shape.dim()) decoded.push_back(dim.size());
+  decoded.Validate();
+  return decoded;
+}
+
+void EncodeShape(const Shape& shape, tensorflow::TensorShapeProto& message) {
+  for (const int64_t dim : shape) message.add_dim()->set_size(dim);
+}
+
+Tensor DecodeTensor(const tensorflow::TensorProto& message, const kernels::Workspace& workspace) {
+  const DType dtype = DecodeType(message.dtype());
+  Require(dtype != DType::kResource, kUnsupported, "a resource or a variant cannot be a value");
+  const Shape shape = DecodeShape(message.tensor_shape());
+  Require(shape.is_known(), kBadSize, "a tensor's shape must be known, got {}", shape);
+  const std::string& content = message.tensor_content();
+  const Account& account = workspace.account();
+  if (content.empty()) {
+    return Padded(ListedValues(dtype, message, account), shape.num_elements(), workspace)
+        .Reshaped(shape);
+  }
+  return dtype == DType::kString
+             ? Tensor::Of(shape, SplitStrings(content, shape.num_elements()), account)
+             : Tensor::FromBytes(dtype, shape, std::as_bytes(std::span(content)), account);
+}
+
+void EncodeTensor(const Tensor& tensor, tensorflow::TensorProto& message) {
+  message.set_dtype(EncodeType(tensor.dtype()));
+  EncodeShape(tensor.shape(), *message.mutable_tensor_shape());
+  if (tensor.dtype() != DType::kString) {
+    return message.set_tensor_content(tensor.data(), tensor.bytes());
+  }
+  for (const std::string_view string : tensor.values<std::string_view>()) {
+    message.add_string_val(string.data(), string.size());
+  }
+}
+
+std::vector<std::string_view> SplitStrings(std::string_view content, int64_t count) {
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(content.data()),
+                                               static_cast<int>(content.size()));
+  std::vector<uint32_t> lengths;
+  while (std::ssize(lengths) < count) {
+    Require(input.ReadVarint32(&lengths.emplace_back()), kBadSize,
+            "the strings' lengths break off");
+  }
+  content.remove_prefix(input.CurrentPosition());
+  std::vector<std::string_view> strings;
+  for (const uint32_t length : lengths) {
+    Require(length <= content.size(), kBadSize, "the strings' bytes break off");
+    strings.push_back(content.substr(0, length));
+    content.remove_prefix(length);
+  }
+  return strings;
+}
+
+}  // namespace graphd::runtime::tf_import

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/core/tensor.h"
+#include "runtime/kernels/workspace.h"
+#include "tensorflow/graph.pb.h"
+
+// TensorFlow's types, shapes and tensors, to and from ours.
+namespace graphd::runtime::tf_import {
+
+// Fails with kUnsupported on a type that we lack. A variant is a resource.
+DType DecodeType(tensorflow::DataType type);
+tensorflow::DataType EncodeType(DType dtype);
+
+Shape DecodeShape(const tensorflow::TensorShapeProto& shape);
+void EncodeShape(const Shape& shape, tensorflow::TensorShapeProto& message);
+
+Tensor DecodeTensor(const tensorflow::TensorProto& message, const kernels::Workspace& workspace);
+// Of a dense tensor.
+void EncodeTensor(const Tensor& tensor, tensorflow::TensorProto& message);
+
+// The `count` strings of a `tensor_content`.
+std::vector<std::string_view> SplitStrings(std::string_view content, int64_t count);
+
+}  // namespace graphd::runtime::tf_import
