@@ -32,8 +32,10 @@ void MapChannelsLast(KernelContext& context, Mapper map) {
 }  // namespace
 
 void MapInputs(KernelContext& context, Mapper map) {
+  // The other way drops the inputs, which strings would still point into.
+  const bool is_plain = context.output_type(0).dtype != DType::kString;
   for (const Tensor& input : context.inputs()) {
-    if (kernels::LiesChannelsLast(input) && input.shape() == context.output_shape(0)) {
+    if (is_plain && kernels::LiesChannelsLast(input) && input.shape() == context.output_shape(0)) {
       return MapChannelsLast(context, map);
     }
   }

@@ -14,7 +14,9 @@ BroadcastLayout::BroadcastLayout(const Tensor& tensor, const Shape& shape,
     : element_bytes_(static_cast<int64_t>(SizeOf(tensor.dtype()))) {
   Describe(tensor, shape);
   if (axes_[0].stride == 0 || axes_[0].stride == 1) return;
-  copy_ = Dense(tensor, workspace);
+  // Not a Clone: strings must go on pointing into `tensor`, since results outlive this copy.
+  copy_ = Tensor::Allocate(tensor.dtype(), tensor.shape(), workspace.account());
+  Copy(tensor, copy_, workspace);
   Describe(copy_, shape);
 }
 
