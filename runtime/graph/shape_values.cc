@@ -1,9 +1,9 @@
-#include "runtime/import/onnx/shape_values.h"
+#include "runtime/graph/shape_values.h"
 
+#include "runtime/graph/idioms.h"
 #include "runtime/graph/inference.h"
-#include "runtime/import/onnx/idioms.h"
 
-namespace graphd::runtime::onnx_import {
+namespace graphd::runtime {
 namespace {
 
 constexpr int kMaxNodesFollowed = 64;
@@ -142,4 +142,4 @@ std::optional<std::vector<int64_t>> ShapeRelativeTo(Value data, Value shape) {
   return dims;
 }
 
-}  // namespace graphd::runtime::onnx_import
+}  // namespace graphd::runtime

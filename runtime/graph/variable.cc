@@ -30,6 +30,11 @@ void Variable::Assign(const Tensor& value, const kernels::Workspace& workspace, 
   std::swap(value_, compact);
 }
 
+bool Variable::Clear() {
+  const std::lock_guard lock(mutex_);
+  return static_cast<bool>(std::exchange(value_, {}));
+}
+
 void Variable::Update(const kernels::Workspace& workspace,
                       absl::FunctionRef<void(Tensor&, const kernels::Workspace&)> update) {
   const std::lock_guard lock(mutex_);

@@ -25,6 +25,8 @@ class Variable : public Resource {
   Tensor Read() const;
   // With `keep_shape`, fails if the variable has a value of another shape.
   void Assign(const Tensor& value, const kernels::Workspace& workspace, bool keep_shape = false);
+  // Drops the value. Returns whether there was one.
+  bool Clear();
 
   // Lets `update` write to the value: in place, unless someone still holds what they read.
   // `update` checks its operands before it writes, and is not interrupted by cancellation.

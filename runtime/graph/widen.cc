@@ -1,4 +1,4 @@
-#include "runtime/plan/widen.h"
+#include "runtime/graph/widen.h"
 
 #include "runtime/graph/inference.h"
 #include "runtime/kernels/elementwise/cast.h"

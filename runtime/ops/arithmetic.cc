@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/graph/builder.h"
+#include "runtime/graph/idioms.h"
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/elementwise.h"
 
@@ -12,6 +12,7 @@ namespace {
 using enum kernels::BinaryFn;
 
 const Attr<std::string> kDataFormat{"data_format", "NHWC"};
+const Attr<Shape> kSumShape{"shape"};
 
 void InferAddN(InferContext& context) {
   Require(context.num_inputs() > 0, kBadRequest, "expected at least 1 input, got 0");
@@ -68,12 +69,23 @@ std::vector<Value> ExpandClipByValue(Expansion& expansion) {
   return {builder.Op("Maximum", {capped, expansion.input(1)})};
 }
 
+std::vector<Value> ExpandAdd(Expansion& expansion) {
+  const Value x = expansion.input(0);
+  return {expansion.builder().Op(x.dtype() == DType::kString ? "_AddStrings" : "AddV2",
+                                 {x, expansion.input(1)})};
+}
+
+std::vector<Value> ExpandAccumulate(Expansion& expansion) {
+  return {
+      EnsureShape(expansion.builder().Op("AddN", InputsOf(expansion)), expansion.attr(kSumShape))};
+}
+
 const RegisterOps kOps{
     BinaryOp("AddV2", "x + y.", kNumbers, kAdd),
     {.name = "Add",
-     .doc = "The same as AddV2.",
-     .inputs = {{"x", kNumbers, kT}, {"y", kNumbers, kT}},
-     .expand = [](Expansion& add) { return std::vector{add.input(0) + add.input(1)}; }},
+     .doc = "The same as AddV2, but it also joins strings.",
+     .inputs = {{"x", kNumbers | kStrings, kT}, {"y", kNumbers | kStrings, kT}},
+     .expand = ExpandAdd},
     BinaryOp("Sub", "x - y.", kNumbers, kSub),
     BinaryOp("Mul", "x * y.", kNumbers, kMul),
     BinaryOp("RealDiv", "x / y, for floats.", kFloats, kDiv),
@@ -110,6 +122,11 @@ const RegisterOps kOps{
                 {"clip_value_min", kNumbers, kT},
                 {"clip_value_max", kNumbers, kT}},
      .expand = ExpandClipByValue},
+    {.name = "AccumulateNV2",
+     .doc = "AddN of tensors of the given shape.",
+     .inputs = {{"inputs", kNumbers, kT | kList}},
+     .attrs = {&kSumShape},
+     .expand = ExpandAccumulate},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/movement/gather.h"
 
+#include "runtime/graph/idioms.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/indexing.h"
 
@@ -52,6 +53,12 @@ const RegisterOps kOps{
      .attrs = {&kBadIndicesPolicy},
      .infer = InferGatherNd,
      .kernel = RunGatherNd},
+    {.name = "Gather",
+     .doc = "GatherV2 along the first axis.",
+     .inputs = {{"params", kValues}, {"indices", kIndexTypes}},
+     .attrs = {&kValidateIndices},
+     .expand =
+         [](Expansion& gather) { return std::vector{Take(gather.input(0), gather.input(1), 0)}; }},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/gather.h"
+#include "runtime/kernels/movement/scatter.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
@@ -58,6 +59,13 @@ Tensor GatherAlongAxis(const Tensor& params, const Tensor& indices, int64_t axis
   return output.dtype() == DType::kString ? kernels::Clone(output, workspace) : output;
 }
 
+Shape SliceUnderIds(const Shape& data, const Shape& ids) {
+  if (!data.has_rank() || !ids.has_rank()) return Shape::UnknownRank();
+  Require(ids.rank() <= data.rank() && Merge(ids, Subshape(data, 0, ids.rank())), kShapeMismatch,
+          "the shape of 'data' must start with that of its ids, got {} and {}", data, ids);
+  return Subshape(data, ids.rank(), data.rank());
+}
+
 Shape SlicesShape(const Shape& params, const Shape& indices) {
   if (!indices.has_rank()) return indices;
   Require(indices.rank() > 0, kShapeMismatch, "'indices' must have rank 1 or more, got a scalar");
@@ -75,11 +83,18 @@ void CheckUpdates(const Shape& slices, const Shape& updates) {
 }
 
 kernels::RowNumbers RowsOfTuples(const Shape& params, const Tensor& indices,
-                                 const KernelContext& context) {
+                                 kernels::BadIndex policy, const kernels::Workspace& workspace) {
   const int last = indices.rank() - 1;
   return {indices, Subshape(indices.shape(), 0, last).num_elements(),
-          std::span(params.dims()).first(indices.dim(last)),
-          ParseBadIndicesPolicy(context.attr(kBadIndicesPolicy)), context.workspace()};
+          std::span(params.dims()).first(indices.dim(last)), policy, workspace};
 }
+
+kernels::RowNumbers RowsOfTuples(const Shape& params, const Tensor& indices,
+                                 const KernelContext& context) {
+  return RowsOfTuples(params, indices, ParseBadIndicesPolicy(context.attr(kBadIndicesPolicy)),
+                      context.workspace());
+}
+
+Scatter Combining(kernels::BinaryFn fn) { return std::bind_front(kernels::ScatterCombineRows, fn); }
 
 }  // namespace graphd::runtime

@@ -1,5 +1,6 @@
 // Element-wise ops that make bools, combine them or bits, and choose by them.
 
+#include "runtime/graph/idioms.h"
 #include "runtime/ops/elementwise.h"
 
 namespace graphd::runtime {
@@ -62,6 +63,32 @@ void InferSelect(InferContext& context) {
   context.AddOutput(context.dtype(1), Broadcast(BroadcastShape(context), context.shape(2)));
 }
 
+void InferCondition(InferContext& context) {
+  const Shape& condition = context.shape(0);
+  const std::optional<Shape> values = Merge(context.shape(1), context.shape(2));
+  Require(values.has_value(), kShapeMismatch, "'t' and 'e' must have the same shape, got {} and {}",
+          context.shape(1), context.shape(2));
+  if (condition == Shape()) return LikeFirstInput(context);
+  if (!condition.has_rank() || !values->has_rank())
+    return context.AddOutput(DType::kBool, Shape::UnknownRank());
+  const bool picks_rows = condition.rank() == 1 && values->rank() > 1;
+  std::optional<Shape> aligned = Merge(condition, picks_rows ? Shape{(*values)[0]} : *values);
+  Require(aligned.has_value(), kShapeMismatch,
+          "a condition of shape {} fits neither the values of shape {} nor their rows", condition,
+          *values);
+  while (aligned->rank() < values->rank()) aligned->push_back(1);
+  context.AddOutput(DType::kBool, *aligned);
+}
+
+std::vector<Value> ExpandSelect(Expansion& expansion) {
+  std::vector<Value> inputs = InputsOf(expansion);
+  const Shape& shape = inputs[1].shape();
+  if (!shape.is_known() || inputs[0].shape() != shape || inputs[2].shape() != shape) {
+    inputs[0] = Apply("_AlignCondition", inputs);
+  }
+  return {Apply("SelectV2", inputs)};
+}
+
 const RegisterOps kOps{
     ClassifyOp("IsNan", "Whether x is NaN.", UnaryFn::kIsNan),
     ClassifyOp("IsInf", "Whether x is infinite.", UnaryFn::kIsInf),
@@ -86,6 +113,18 @@ const RegisterOps kOps{
      .infer = InferSelect,
      .kernel = ApplyLoop,
      .loop = [](const Node& node) { return kernels::FindSelectLoop(node.InputType(1)); }},
+    {.name = "Select",
+     .doc = "SelectV2 of values of one shape. The condition has that too, or picks rows or all.",
+     .inputs = {{"condition", kBools}, {"t", kValues, kT}, {"e", kValues, kT}},
+     .expand = ExpandSelect},
+    {.name = "_AlignCondition",
+     .doc = "The condition of a Select, shaped so that it broadcasts.",
+     .inputs = {{"condition", kBools}, {"t", kValues, kShapeOnly}, {"e", kValues, kShapeOnly}},
+     .infer = InferCondition,
+     .kernel =
+         [](KernelContext& context) {
+           context.SetOutput(0, context.input(0).Reshaped(context.output_shape(0)));
+         }},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/products/matmul.h"
 
+#include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
 #include "runtime/ops/matrix_rules.h"
 
@@ -16,6 +17,7 @@ struct Transposes {
 
 const Transposes kTranspose{{"transpose_a", false}, {"transpose_b", false}};
 const Transposes kAdjoint{{"adj_x", false}, {"adj_y", false}};
+const Attr<DType> kTout{"Tout"};
 
 void InferMatMul(InferContext& context) {
   context.AddOutput(context.dtype(0),
@@ -31,6 +33,23 @@ void InferBatchMatMul(InferContext& context) {
 void Multiply(KernelContext& context, const Transposes& transposes) {
   kernels::MatMul(MatricesOf(context, 0, transposes.a), MatricesOf(context, 1, transposes.b),
                   context.AllocateOutput(0), context.workspace());
+}
+
+void InferWithoutBroadcast(InferContext& context) {
+  Require(Merge(MatrixInput(context, 0).batch, MatrixInput(context, 1).batch).has_value(),
+          kShapeMismatch, "the batch dimensions of {} and {} must be the same", context.shape(0),
+          context.shape(1));
+  InferBatchMatMul(context);
+}
+
+std::vector<Value> ExpandMixedTypes(Expansion& expansion) {
+  Builder& builder = expansion.builder();
+  const auto operand = [&](int i) {
+    return builder.Cast(expansion.input(i), expansion.attr(kTout));
+  };
+  return {
+      builder.Op("BatchMatMulV2", {operand(0), operand(1)},
+                 {{"adj_x", expansion.attr(kAdjoint.a)}, {"adj_y", expansion.attr(kAdjoint.b)}})};
 }
 
 const RegisterOps kOps{
@@ -49,6 +68,18 @@ const RegisterOps kOps{
      .traits = kWidens,
      .infer = InferBatchMatMul,
      .kernel = [](KernelContext& context) { Multiply(context, kAdjoint); }},
+    {.name = "BatchMatMul",
+     .doc = "BatchMatMulV2 without broadcasting.",
+     .inputs = {{"x", kNumbers, kT | kStrided}, {"y", kNumbers, kT | kStrided}},
+     .attrs = {&kAdjoint.a, &kAdjoint.b},
+     .traits = kWidens,
+     .infer = InferWithoutBroadcast,
+     .kernel = [](KernelContext& context) { Multiply(context, kAdjoint); }},
+    {.name = "BatchMatMulV3",
+     .doc = "BatchMatMulV2 of operands that are cast to `Tout` first.",
+     .inputs = {{"x", kNumbers}, {"y", kNumbers}},
+     .attrs = {&kTout, &kAdjoint.a, &kAdjoint.b},
+     .expand = ExpandMixedTypes},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/reductions/reduce.h"
@@ -14,6 +15,7 @@ namespace {
 const Attr<DType> kOutputType{"output_type", DType::kInt64};
 const Attr<DType> kIndexType{"index_type", DType::kInt32};
 const Attr<bool> kSorted{"sorted", true};
+const Attr<int64_t> kK{"k"};
 
 void RequireInt32Positions(int64_t length) {
   Require(length <= std::numeric_limits<int32_t>::max(), kBadSize,
@@ -75,6 +77,11 @@ void TopK(KernelContext& context) {
   context.SetOutput(1, kernels::CastTo(context.attr(kIndexType), positions, context.workspace()));
 }
 
+std::vector<Value> ExpandTopK(Expansion& expansion) {
+  Builder& builder = expansion.builder();
+  return builder.MultiOp("TopKV2", {expansion.input(0), builder.Int(expansion.attr(kK))});
+}
+
 const RegisterOps kOps{
     ArgExtremeOp("ArgMax", "The position of the first largest element, passing over NaN.", true),
     ArgExtremeOp("ArgMin", "The position of the first smallest element, passing over NaN.", false),
@@ -86,6 +93,12 @@ const RegisterOps kOps{
      .traits = kWidens,
      .infer = InferTopK,
      .kernel = TopK},
+    {.name = "TopK",
+     .doc = "TopKV2, with k as an attribute.",
+     .inputs = {{"input", kNumbers}},
+     .outputs = {"values", "indices"},
+     .attrs = {&kK, &kSorted},
+     .expand = ExpandTopK},
 };
 
 }  // namespace

@@ -21,28 +21,21 @@ void InferTensorScatter(InferContext& context) {
   LikeFirstInput(context);
 }
 
-template <auto kScatter>
-void RunTensorScatter(KernelContext& context) {
+void RunTensorScatter(KernelContext& context, const Scatter& scatter) {
   const kernels::RowNumbers rows = RowsOfTuples(context.output_shape(0), context.input(1), context);
   Tensor target = context.TakeWritableInput(0);
-  kScatter(context.input(2), rows, target, context.workspace());
+  scatter(context.input(2), rows, target, context.workspace());
   context.SetOutput(0, std::move(target));
 }
 
-template <kernels::BinaryFn kFn>
-void CombineRows(const Tensor& updates, const kernels::RowNumbers& rows, Tensor& target,
-                 const kernels::Workspace& workspace) {
-  kernels::ScatterCombineRows(kFn, updates, rows, target, workspace);
-}
-
 OpDef TensorScatterOp(std::string_view name, std::string_view doc, TypeSet types,
-                      void (*kernel)(KernelContext&)) {
+                      const Scatter& scatter) {
   return {.name = name,
           .doc = doc,
           .inputs = {{"tensor", types, kT}, {"indices", kIndexTypes}, {"updates", types, kT}},
           .attrs = {&kBadIndicesPolicy},
           .infer = InferTensorScatter,
-          .kernel = kernel};
+          .kernel = [scatter](KernelContext& context) { RunTensorScatter(context, scatter); }};
 }
 
 void InferPutRow(InferContext& context) {
@@ -116,19 +109,22 @@ const RegisterOps kOps{
     TensorScatterOp(
         "TensorScatterUpdate",
         "The tensor with its slices at `indices` replaced. Of two updates, the later wins.",
-        kValues, RunTensorScatter<kernels::ScatterRows>),
+        kValues, kernels::ScatterRows),
     TensorScatterOp("TensorScatterAdd",
                     "The tensor with `updates` added to its slices at `indices`.", kValues,
-                    RunTensorScatter<kernels::ScatterAddRows>),
+                    kernels::ScatterAddRows),
+    TensorScatterOp("TensorScatterSub",
+                    "The tensor with `updates` subtracted from its slices at `indices`.", kNumbers,
+                    Combining(kernels::BinaryFn::kSub)),
     TensorScatterOp("TensorScatterMul",
                     "The tensor with its slices at `indices` multiplied by `updates`.", kNumbers,
-                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMul>>),
+                    Combining(kernels::BinaryFn::kMul)),
     TensorScatterOp("TensorScatterMax",
                     "The tensor with its slices at `indices` raised to `updates`.", kNumbers,
-                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMaximum>>),
+                    Combining(kernels::BinaryFn::kMaximum)),
     TensorScatterOp("TensorScatterMin",
                     "The tensor with its slices at `indices` lowered to `updates`.", kNumbers,
-                    RunTensorScatter<CombineRows<kernels::BinaryFn::kMinimum>>),
+                    Combining(kernels::BinaryFn::kMinimum)),
     {.name = "PutRow",
      .doc = "Sets row `index` of a stack, which first doubles if that is just past its end.",
      .inputs = {{"stack", kValues, kT}, {"index", kIndexTypes}, {"row", kValues, kT}},

@@ -1,177 +1,109 @@
-// Python's subscripts, such as x[1, ::-1, None, ..., 2:5], as a view.
+// Ops that read or write what a subscript names.
 
-#include <bit>
-
-#include "runtime/graph/kernel_context.h"
+#include "runtime/graph/variable.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
+#include "runtime/ops/subscript.h"
+#include "runtime/ops/variable_rules.h"
 
 namespace graphd::runtime {
 namespace {
 
-// Bit i of a mask speaks of entry i of the subscript.
-const Attr<int64_t> kBeginMask{"begin_mask", 0};
-const Attr<int64_t> kEndMask{"end_mask", 0};
-const Attr<int64_t> kEllipsisMask{"ellipsis_mask", 0};
-const Attr<int64_t> kNewAxisMask{"new_axis_mask", 0};
-const Attr<int64_t> kShrinkMask{"shrink_axis_mask", 0};
+void InferSlice(InferContext& context) {
+  context.AddOutput(context.dtype(0), SubscriptedShape(context, context.shape(0)));
+}
 
-constexpr int kMaxEntries = 63;
+void RunSlice(KernelContext& context) {
+  context.SetOutput(0, Subscripted(context, context.input(0)));
+}
 
-struct Subscript {
-  template <class Context>
-  Subscript(const Context& context, int entries)
-      : entries(entries),
-        open_begins(context.attr(kBeginMask)),
-        open_ends(context.attr(kEndMask)),
-        ellipsis(context.attr(kEllipsisMask) & ((uint64_t{1} << entries) - 1)),
-        new_axes(context.attr(kNewAxisMask) & ((uint64_t{1} << entries) - 1) & ~ellipsis),
-        indices(context.attr(kShrinkMask)) {}
+void InferGradient(InferContext& context) {
+  const Shape shape = SpelledShape(context, 0);
+  const Shape window = SubscriptedShape(context, shape);
+  Require(Merge(window, context.shape(4)).has_value(), kShapeMismatch,
+          "'dy' must have shape {}, got {}", window, context.shape(4));
+  context.AddOutput(context.dtype(4), shape);
+}
 
-  int entries;
-  uint64_t open_begins, open_ends, ellipsis, new_axes, indices;
-  std::optional<Dims> begins, ends, steps;  // Unless they are not known yet.
-};
-
-bool Has(uint64_t mask, int entry) { return (mask >> entry & 1) != 0; }
-
-// The positions that an entry takes from its axis.
-struct Progression {
-  int64_t first = 0;
-  int64_t step = 1;
-  int64_t count = kUnknownDim;
-};
-
-Progression ResolveRange(const Subscript& subscript, int entry, int64_t dim) {
-  const bool open_begin = Has(subscript.open_begins, entry);
-  const bool open_end = Has(subscript.open_ends, entry);
-  if (dim == kUnknownDim || !subscript.steps || (!open_begin && !subscript.begins) ||
-      (!open_end && !subscript.ends)) {
-    return {};
+void RunGradient(KernelContext& context) {
+  Tensor& output = context.AllocateOutput(0);
+  Tensor window = Subscripted(context, output);
+  if (window.size() < output.size()) {
+    kernels::Fill(Tensor::Zeros(output.dtype(), {}, context.account()), output,
+                  context.workspace());
   }
-  // A longer step takes the same single position, and could overflow.
-  const int64_t step = std::clamp((*subscript.steps)[entry], -dim - 1, dim + 1);
-  const int64_t low = step > 0 ? 0 : -1;
-  const int64_t high = low + dim;
-  const auto bound = [&](const Dims& given) {
-    return std::clamp(given[entry] < 0 ? given[entry] + dim : given[entry], low, high);
+  kernels::Copy(context.input(4), window, context.workspace());
+}
+
+// Writes the node's last input to the window of `target`. Surplus leading axes of size 1 are
+// dropped, as in NumPy.
+void Overwrite(const KernelContext& context, Tensor& target, const kernels::Workspace& workspace) {
+  Tensor window = Subscripted(context, target);
+  Tensor value = context.input(4);
+  while (value.rank() > window.rank() && value.dim(0) == 1) value = kernels::Selected(value, 0, 0);
+  Require(Broadcast(value.shape(), window.shape()) == window.shape(), kShapeMismatch,
+          "a value of shape {} does not fit a slice of shape {}", value.shape(), window.shape());
+  kernels::Copy(kernels::BroadcastView(value, window.shape()), window, workspace);
+}
+
+void InferUpdate(InferContext& context) {
+  Require(context.dtype(4) == context.dtype(0), kTypeMismatch, "'value' must be of type {}, got {}",
+          context.dtype(0), context.dtype(4));
+  SubscriptedShape(context, context.shape(0));
+  LikeFirstInput(context);
+}
+
+void RunUpdate(KernelContext& context) {
+  Tensor target = context.TakeWritableInput(0);
+  Overwrite(context, target, context.workspace());
+  context.SetOutput(0, std::move(target));
+}
+
+void RunAssign(KernelContext& context) {
+  const auto update = [&](Tensor& value, const kernels::Workspace& workspace) {
+    CheckHeldType(value.dtype(), context.input(4).dtype());
+    Overwrite(context, value, workspace);
   };
-  const int64_t begin = open_begin ? (step > 0 ? low : high) : bound(*subscript.begins);
-  const int64_t end = open_end ? (step > 0 ? high : low) : bound(*subscript.ends);
-  const int64_t distance = step > 0 ? end - begin : begin - end;
-  return {begin, step, distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0};
+  Variable::In(context.input(0)).Update(context.workspace(), update);
 }
 
-int64_t ResolveIndex(const Subscript& subscript, int entry, int64_t dim) {
-  if (dim == kUnknownDim || !subscript.begins) return 0;
-  const int64_t index = (*subscript.begins)[entry];
-  Require(index >= -dim && index < dim, kIndexOutOfRange,
-          "index {} is out of range for an axis of size {}", index, dim);
-  return index < 0 ? index + dim : index;
-}
-
-void CheckStep(const Subscript& subscript, int entry) {
-  if (!subscript.steps) return;
-  const int64_t step = (*subscript.steps)[entry];
-  Require(step != 0, kBadValue, "stride {} is zero", entry);
-  Require(step > 0 || !Has(subscript.indices, entry), kBadValue,
-          "stride {} belongs to a single index and must be positive, got {}", entry, step);
-}
-
-struct Window {
-  void AddAxis(int64_t dim, int64_t stride) {
-    shape.push_back(dim);
-    strides.push_back(stride);
-  }
-
-  Shape shape;
-  Dims strides;
-  int64_t offset = 0;
-};
-
-Window Apply(const Subscript& subscript, const Shape& shape, const Dims& strides) {
-  const int named = subscript.entries - std::popcount(subscript.ellipsis | subscript.new_axes);
-  Require(named <= shape.rank(), kShapeMismatch, "{} axes are subscripted, but the shape is {}",
-          named, shape);
-  Window window;
-  int axis = 0;
-  const auto keep_axes = [&](int count) {
-    for (; count > 0; --count, ++axis) window.AddAxis(shape[axis], strides[axis]);
-  };
-  for (int entry = 0; entry < subscript.entries; ++entry) {
-    if (Has(subscript.ellipsis, entry)) {
-      keep_axes(shape.rank() - named);
-      continue;
-    }
-    if (Has(subscript.new_axes, entry)) {
-      window.AddAxis(1, 0);
-      continue;
-    }
-    CheckStep(subscript, entry);
-    if (Has(subscript.indices, entry)) {
-      window.offset += ResolveIndex(subscript, entry, shape[axis]) * strides[axis];
-    } else {
-      const Progression range = ResolveRange(subscript, entry, shape[axis]);
-      window.offset += range.first * strides[axis];
-      window.AddAxis(range.count, range.count > 1 ? range.step * strides[axis] : 0);
-    }
-    ++axis;
-  }
-  keep_axes(shape.rank() - axis);
-  return window;
-}
-
-int64_t CountEntries(const InferContext& context) {
-  int64_t entries = kUnknownDim;
-  for (int input = 1; input <= 3; ++input) {
-    const int64_t length = VectorLength(context, input);
-    if (length == kUnknownDim) continue;
-    Require(entries == kUnknownDim || entries == length, kShapeMismatch,
-            "'begin', 'end' and 'strides' must have one length, got {} and {}", entries, length);
-    entries = length;
-  }
-  Require(entries <= kMaxEntries, kBadSize, "a subscript has at most {} entries, got {}",
-          kMaxEntries, entries);
-  return entries;
-}
-
-void InferStridedSlice(InferContext& context) {
-  const auto ellipses = static_cast<uint64_t>(context.attr(kEllipsisMask));
-  Require(std::popcount(ellipses) <= 1, kBadAttribute,
-          "a subscript has one ellipsis at most, got mask {}", ellipses);
-  const int64_t entries = CountEntries(context);
-  const Shape& shape = context.shape(0);
-  if (entries == kUnknownDim || !shape.has_rank()) {
-    const bool keeps_rank = context.attr(kNewAxisMask) == 0 && context.attr(kShrinkMask) == 0;
-    return context.AddOutput(context.dtype(0), keeps_rank ? RankOnly(shape) : Shape::UnknownRank());
-  }
-  Subscript subscript(context, static_cast<int>(entries));
-  subscript.begins = context.ints(1);
-  subscript.ends = context.ints(2);
-  subscript.steps = context.ints(3);
-  context.AddOutput(context.dtype(0), Apply(subscript, shape, Dims(shape.rank(), 0)).shape);
-}
-
-void RunStridedSlice(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  Subscript subscript(context, static_cast<int>(context.input(1).size()));
-  subscript.begins = context.input(1).ToInts();
-  subscript.ends = context.input(2).ToInts();
-  subscript.steps = context.input(3).ToInts();
-  Window window = Apply(subscript, input.shape(), input.strides());
-  context.SetOutput(0,
-                    input.View(std::move(window.shape), std::move(window.strides), window.offset));
+// Completes a record whose inputs lack the subscript.
+OpDef WithSubscript(OpDef op) {
+  op.inputs.insert(
+      op.inputs.begin() + 1,
+      {{"begin", kIndexTypes, kT}, {"end", kIndexTypes, kT}, {"strides", kIndexTypes, kT}});
+  op.attrs.insert(op.attrs.begin(),
+                  {&kBeginMask, &kEndMask, &kEllipsisMask, &kNewAxisMask, &kShrinkMask});
+  return op;
 }
 
 const RegisterOps kOps{
-    {.name = "StridedSlice",
-     .doc = "A Python subscript: ranges with steps, single indices, new axes and an ellipsis.",
-     .inputs = {{"input", kValues, kStrided},
-                {"begin", kIndexTypes, kT},
-                {"end", kIndexTypes, kT},
-                {"strides", kIndexTypes, kT}},
-     .attrs = {&kBeginMask, &kEndMask, &kEllipsisMask, &kNewAxisMask, &kShrinkMask},
-     .infer = InferStridedSlice,
-     .kernel = RunStridedSlice},
+    WithSubscript(
+        {.name = "StridedSlice",
+         .doc = "A Python subscript: ranges with steps, single indices, new axes and an ellipsis.",
+         .inputs = {{"input", kValues, kStrided}},
+         .infer = InferSlice,
+         .kernel = RunSlice}),
+    WithSubscript({.name = "StridedSliceGrad",
+                   .doc = "Zeros of the given shape, with `dy` where StridedSlice would read.",
+                   .inputs = {{"shape", kIndexTypes}, {"dy", kValues, kStrided}},
+                   .infer = InferGradient,
+                   .kernel = RunGradient}),
+    WithSubscript({.name = "TensorStridedSliceUpdate",
+                   .doc = "The input with `value` broadcast to where StridedSlice would read.",
+                   .inputs = {{"input", kValues}, {"value", kValues, kStrided}},
+                   .infer = InferUpdate,
+                   .kernel = RunUpdate}),
+    WithSubscript(
+        {.name = "ResourceStridedSliceAssign",
+         .doc = "TensorStridedSliceUpdate on a variable, atomically.",
+         .inputs = {kResource, {"value", kValues, kStrided}},
+         .outputs = {},
+         .attrs = {&kHeldType},
+         .traits = kStateful,
+         .infer = [](InferContext& context) { SubscriptedShape(context, ShapeForUpdate(context)); },
+         .kernel = RunAssign}),
 };
 
 }  // namespace

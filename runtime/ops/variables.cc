@@ -2,55 +2,25 @@
 
 #include "runtime/graph/variable.h"
 #include "runtime/kernels/elementwise/accumulate.h"
-#include "runtime/kernels/movement/copy.h"
-#include "runtime/kernels/movement/scatter.h"
-#include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
-#include "runtime/ops/indexing.h"
+#include "runtime/ops/sizes.h"
+#include "runtime/ops/variable_rules.h"
 
 namespace graphd::runtime {
 namespace {
 
-constexpr DType kAsHeld{};
-
-const Attr<DType> kHeldType{"dtype", kAsHeld};
 const Attr<std::string> kContainer{"container", ""};
 const Attr<std::string> kSharedName{"shared_name", ""};
 const Attr<bool> kValidateShape{"validate_shape", false};
+const Attr<bool> kIgnoreLookupError{"ignore_lookup_error", true};
+const Attr<DType> kOutType{"out_type", DType::kInt32};
+const Attr<DType> kCounterType{"T"};
+const Attr<int64_t> kLimit{"limit"};
 // TensorFlow's clients send these, and they change nothing.
 const Attr<std::string> kDebugName{"debug_name", ""};
 const Attr<std::vector<std::string>> kAllowedDevices{"allowed_devices", {}};
-const Attr<bool> kValidateIndices{"validate_indices", true};
 
-void CheckHeldType(DType held, DType expected) {
-  Require(held == expected, kTypeMismatch, "the variable holds {}, not {}", held, expected);
-}
-
-void CheckHeldShape(const Shape& held, const Shape& expected) {
-  Require(Merge(held, expected).has_value(), kShapeMismatch, "the variable has shape {}, not {}",
-          held, expected);
-}
-
-// What the graph knows of the value of the variable in the first input.
-TensorType Held(const InferContext& context, DType fallback = kAsHeld) {
-  const DType stated =
-      context.attr(kHeldType) == kAsHeld ? fallback : TypeAttr(context, kHeldType, kValues);
-  if (const auto& held = context.declared(0).held) {
-    if (stated != kAsHeld) CheckHeldType(held->dtype, stated);
-    return *held;
-  }
-  Require(stated != kAsHeld, kBadAttribute,
-          "attribute 'dtype' is missing, and the variable's type is not known here");
-  return {stated, Shape::UnknownRank()};
-}
-
-// The variable's shape, for an op whose last input is of the variable's type.
-Shape ShapeForUpdate(const InferContext& context) {
-  const DType given = context.dtype(context.num_inputs() - 1);
-  const TensorType held = Held(context, given);
-  CheckHeldType(held.dtype, given);
-  return held.shape;
-}
+constexpr Reason kLimitReached{"LIMIT_REACHED", Code::kOutOfRange};
 
 void InferHandle(InferContext& context) {
   const TensorType held{TypeAttr(context, kDTypeAttr, kValues), context.attr(kShapeAttr)};
@@ -102,59 +72,40 @@ void RunAccumulate(KernelContext& context) {
   Variable::In(context.input(0)).Update(context.workspace(), update);
 }
 
-template <class Context>
-Shape GatheredRowsShape(const Context& context, const Shape& params, const Shape& indices) {
-  const int64_t batch_dims = context.attr(kBatchDims);
-  Require(batch_dims >= 0, kBadAttribute, "'batch_dims' cannot be negative, got {}", batch_dims);
-  return GatheredShape(params, indices, batch_dims, batch_dims);
+void InferShape(InferContext& context) {
+  const auto& held = context.declared(0).held;
+  const bool has_rank = held && held->shape.has_rank();
+  context.AddOutput(TypeAttr(context, kOutType, kIndexTypes),
+                    {has_rank ? held->shape.rank() : kUnknownDim});
 }
 
-void InferGather(InferContext& context) {
-  const TensorType held = Held(context);
-  context.AddOutput(held.dtype, GatheredRowsShape(context, held.shape, context.shape(1)));
+void RunShape(KernelContext& context) {
+  OutputInts(context, 0, Variable::In(context.input(0)).Read().shape().dims());
 }
 
-void RunGather(KernelContext& context) {
-  const Tensor params = Variable::In(context.input(0)).Read();
-  const Tensor& indices = context.input(1);
-  const int64_t axis = context.attr(kBatchDims);
-  Tensor output = GatherAlongAxis(params, indices, axis, axis,
-                                  GatheredRowsShape(context, params.shape(), indices.shape()),
-                                  context.workspace());
-  context.output_type(0).Check(output, "the value read by", context.node_name());
-  context.SetOutput(0, std::move(output));
+void RunDestroy(KernelContext& context) {
+  const bool had_value = Variable::In(context.input(0)).Clear();
+  Require(had_value || context.attr(kIgnoreLookupError), kUnknownHandle,
+          "the variable does not exist");
 }
 
-// The shape of the rows that `indices` name. The updates must have that shape, or be a scalar.
-Shape UpdatedRowsShape(const Shape& params, const Shape& indices, const Shape& updates) {
-  const Shape rows = GatheredShape(params, indices, 0, 0);
-  if (updates != Shape()) CheckUpdates(rows, updates);
-  return rows;
+void InferCountUpTo(InferContext& context) {
+  context.AddOutput(TypeAttr(context, kCounterType, kIndexTypes), {});
 }
 
-void InferScatter(InferContext& context) {
-  UpdatedRowsShape(ShapeForUpdate(context), context.shape(1), context.shape(2));
+void RunCountUpTo(KernelContext& context) {
+  Tensor& before = context.AllocateOutput(0);
+  Variable::In(context.input(0)).Update(context.workspace(), [&](Tensor& value, const auto&) {
+    CheckHeldType(value.dtype(), before.dtype());
+    CheckHeldShape(value.shape(), {});
+    Dispatch<int32_t, int64_t>(value.dtype(), [&]<class T>(T) {
+      T& count = *value.mutable_data<T>();
+      const int64_t limit = std::min<int64_t>(context.attr(kLimit), std::numeric_limits<T>::max());
+      Require(count < limit, kLimitReached, "Reached limit of {}", limit);
+      *before.mutable_data<T>() = count++;
+    });
+  });
 }
-
-template <auto kScatter>
-void RunScatter(KernelContext& context) {
-  const Tensor& indices = context.input(1);
-  Tensor updates = context.input(2);  // Out here, since the variable copies new strings last.
-  const auto update = [&](Tensor& value, const kernels::Workspace& workspace) {
-    CheckHeldType(value.dtype(), updates.dtype());
-    const Shape shape = UpdatedRowsShape(value.shape(), indices.shape(), updates.shape());
-    const int64_t limits[] = {value.dim(0)};
-    const kernels::RowNumbers rows(indices, indices.size(), limits, kernels::BadIndex::kFail,
-                                   workspace);
-    if (updates.rank() == 0) {
-      updates = kernels::Dense(kernels::BroadcastView(updates, shape), workspace);
-    }
-    kScatter(updates, rows, value, workspace);
-  };
-  Variable::In(context.input(0)).Update(context.workspace(), update);
-}
-
-constexpr Arg kResource{"resource", kResources};
 
 const RegisterOps kOps{
     {.name = "VarHandleOp",
@@ -203,29 +154,28 @@ const RegisterOps kOps{
      .traits = kStateful,
      .infer = InferAssign,
      .kernel = RunAccumulate<kernels::BinaryFn::kSub>},
-    {.name = "ResourceGather",
-     .doc = "The rows of a variable at `indices`, separately for each batch.",
-     .inputs = {kResource, {"indices", kIndexTypes}},
-     .attrs = {&kHeldType, &kBatchDims, &kValidateIndices},
+    {.name = "VariableShape",
+     .doc = "The dimensions of a variable's value.",
+     .inputs = {kResource},
+     .attrs = {&kOutType},
      .traits = kStateful,
-     .infer = InferGather,
-     .kernel = RunGather},
-    {.name = "ResourceScatterUpdate",
-     .doc = "Replaces the rows of a variable at `indices`, atomically. A scalar serves for all.",
-     .inputs = {kResource, {"indices", kIndexTypes}, {"updates", kValues}},
+     .infer = InferShape,
+     .kernel = RunShape},
+    {.name = "DestroyResourceOp",
+     .doc = "Frees a variable's value, so that it is uninitialised again.",
+     .inputs = {kResource},
      .outputs = {},
-     .attrs = {&kHeldType},
+     .attrs = {&kIgnoreLookupError},
      .traits = kStateful,
-     .infer = InferScatter,
-     .kernel = RunScatter<kernels::ScatterRows>},
-    {.name = "ResourceScatterAdd",
-     .doc = "Adds to the rows of a variable at `indices`, atomically. A scalar serves for all.",
-     .inputs = {kResource, {"indices", kIndexTypes}, {"updates", kNumbers}},
-     .outputs = {},
-     .attrs = {&kHeldType},
+     .infer = [](InferContext&) {},
+     .kernel = RunDestroy},
+    {.name = "ResourceCountUpTo",
+     .doc = "Adds 1 to a scalar variable and gives its earlier value. Fails at `limit`.",
+     .inputs = {kResource},
+     .attrs = {&kLimit, &kCounterType},
      .traits = kStateful,
-     .infer = InferScatter,
-     .kernel = RunScatter<kernels::ScatterAddRows>},
+     .infer = InferCountUpTo,
+     .kernel = RunCountUpTo},
 };
 
 }  // namespace

@@ -7,9 +7,9 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/graph/inference.h"
+#include "runtime/graph/widen.h"
 #include "runtime/plan/emitter.h"
 #include "runtime/plan/reach.h"
-#include "runtime/plan/widen.h"
 
 namespace graphd::runtime {
 namespace {

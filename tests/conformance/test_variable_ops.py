@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.arrays import NUMBERS, every_type, i32, sample, samples, strided
+from tests.support.raw_client import fails
 
 
 class Twins:
@@ -19,11 +20,11 @@ class Twins:
         self.theirs = tf.Variable(value)
         self.update("AssignVariableOp", value=value)
 
-    def update(self, op, **operands):
+    def update(self, op, handle="resource", **operands):
         *leading, last = operands.values()
         view, feeds = strided(self.session, last)
         self.session.run([], feeds, targets=[self.session.op(op, self.ours, *leading, view)])
-        getattr(self.raw_ops, op)(resource=self.theirs.handle, **operands)
+        getattr(self.raw_ops, op)(**{handle: self.theirs.handle}, **operands)
         self.read("ReadVariableOp")
 
     def read(self, op, indices=None, **attrs):
@@ -55,3 +56,30 @@ def test_rows(session, dtype):
             variable.read("ResourceGather", indices)
         per_row = i32(rng.integers(x.shape[1], size=(len(x), 4)))
         variable.read("ResourceGather", per_row, batch_dims=1)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int32", "int64"])
+def test_combining_rows_and_slices(session, dtype):
+    rng = np.random.default_rng(0)
+    variable = Twins(session, sample(rng, (5, 3), dtype))
+    for kind in ("Sub", "Mul", "Div", "Min", "Max"):
+        updates = 2 ** rng.integers(0, 3, (3, 3)).astype(dtype)
+        variable.update("ResourceScatter" + kind, indices=i32([4, 1, 4]), updates=updates)
+    for kind in ("Update", "Add", "Sub", "Min", "Max"):
+        op, indices = "ResourceScatterNd" + kind, i32([[4, 1], [0, 2]])
+        variable.update(op, handle="ref", indices=indices, updates=sample(rng, 2, dtype))
+    variable.read("ResourceGatherNd", i32([[3], [0]]))
+    bounds = {"begin": i32([3]), "end": i32([0]), "strides": i32([-2])}
+    variable.update("ResourceStridedSliceAssign", "ref", **bounds, value=sample(rng, 3, dtype))
+
+
+def test_counting_and_destroying(session):
+    counter = Twins(session, i32(1)).ours
+    assert session.run(session.op("VariableShape", counter)).shape == (0,)
+    count = session.op("ResourceCountUpTo", counter, limit=3, T=np.dtype("int32"))
+    assert [session.run(count) for _ in range(2)] == [1, 2]
+    with fails("LIMIT_REACHED"):
+        session.run(count)
+    session.run(targets=[session.op("DestroyResourceOp", counter)])
+    with fails("UNINITIALIZED"):
+        session.run(count)

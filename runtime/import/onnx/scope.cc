@@ -1,7 +1,7 @@
 #include "runtime/import/onnx/scope.h"
 
+#include "runtime/graph/shape_values.h"
 #include "runtime/import/onnx/converters.h"
-#include "runtime/import/onnx/shape_values.h"
 #include "runtime/import/onnx/survey.h"
 #include "runtime/import/onnx/tensors.h"
 

@@ -1,8 +1,8 @@
 // Ops that read a shape, or give the same elements another.
 
+#include "runtime/graph/shape_values.h"
 #include "runtime/import/onnx/converters.h"
 #include "runtime/import/onnx/idioms.h"
-#include "runtime/import/onnx/shape_values.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
