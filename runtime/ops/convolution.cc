@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/filter_rules.h"
 
@@ -12,16 +13,23 @@ namespace {
 
 constexpr unsigned kOperand = kT | kStrided;
 
-const Attr<int64_t> kGroups{"groups", 1};
+const Attr<int64_t> kGroups{"groups", 1};  // Convolution also takes kImpliedGroups.
 const Attr<std::vector<int64_t>> kOutputPadding{"output_padding", {}};
 const Attr<std::vector<int64_t>> kOutputSize{"output_size", {}};
 const Attr<Tensor> kScale{"scale"};
 const Attr<Tensor> kShift{"shift"};
 const Attr<double> kLow{"low"};
 const Attr<double> kHigh{"high"};
+// The result and the residual are shaped [batch, positions..., channels].
+const Attr<bool> kChannelsLast{"channels_last", false};
 
 void InferConvolution(InferContext& context) {
+  context.AddOutput(context.dtype(0), ConvolvedShape(context, context.attr(kGroups)));
+}
+
+void InferFused(InferContext& context) {
   Shape shape = ConvolvedShape(context, context.attr(kGroups));
+  if (context.attr(kChannelsLast)) shape = kernels::ChannelsLast(shape);
   if (context.num_inputs() > 2) shape = Broadcast(shape, context.shape(2));
   context.AddOutput(context.dtype(0), std::move(shape));
 }
@@ -35,11 +43,9 @@ void ConvolveInto(Tensor pixels, const KernelContext& context,
 void Convolution(KernelContext& context) { ConvolveInto(AllocatePixels(context), context, {}); }
 
 // For a residual that turns out larger than the convolution, which is therefore repeated.
-void ConvolveThenAdd(const Shape& shape, KernelContext& context,
-                     const kernels::ConvolutionSteps& steps) {
-  const DType dtype = context.input(0).dtype();
-  const Tensor pixels = Tensor::Allocate(dtype, kernels::ChannelsLast(shape), context.account());
-  ConvolveInto(pixels, context, {steps.scale, steps.shift});
+void AddAndClamp(const Tensor& image, KernelContext& context,
+                 const kernels::ConvolutionSteps& steps) {
+  const DType dtype = image.dtype();
   Tensor& output = context.AllocateOutput(0);
   const auto apply = [&](kernels::BinaryFn fn, const Tensor& a, const Tensor& b) {
     kernels::Map(FindLoop(fn, dtype), {&a, &b}, output, context.workspace());
@@ -47,7 +53,7 @@ void ConvolveThenAdd(const Shape& shape, KernelContext& context,
   const auto scalar = [&](double number) {
     return dtype == DType::kFloat32 ? Tensor::Scalar<float>(number) : Tensor::Scalar(number);
   };
-  apply(kernels::BinaryFn::kAdd, kernels::ChannelsFirst(pixels), context.input(2));
+  apply(kernels::BinaryFn::kAdd, image, context.input(2));
   apply(kernels::BinaryFn::kMaximum, output, scalar(steps.low));
   apply(kernels::BinaryFn::kMinimum, output, scalar(steps.high));
 }
@@ -57,13 +63,31 @@ void FusedConvolution(KernelContext& context) {
                                   .shift = &context.attr(kShift),
                                   .low = context.attr(kLow),
                                   .high = context.attr(kHigh)};
-  if (context.num_inputs() == 2) return ConvolveInto(AllocatePixels(context), context, steps);
+  const bool channels_last = context.attr(kChannelsLast);
   const Shape shape =
       ImageShape(context.input(0).shape(), context.input(1).dim(0), FilterWindow(context));
-  if (shape != context.output_shape(0)) return ConvolveThenAdd(shape, context, steps);
-  const Tensor residual = PixelsOf(kernels::BroadcastView(context.input(2), shape), context);
-  steps.residual = &residual;
-  ConvolveInto(AllocatePixels(context), context, steps);
+  const Tensor pixels =
+      Tensor::Allocate(context.input(0).dtype(), kernels::ChannelsLast(shape), context.account());
+  const Tensor image = channels_last ? pixels : kernels::ChannelsFirst(pixels);
+  if (image.shape() != context.output_shape(0)) {
+    ConvolveInto(pixels, context, {steps.scale, steps.shift});
+    return AddAndClamp(image, context, steps);
+  }
+  Tensor addend;
+  if (context.num_inputs() > 2 && channels_last && context.input(2).rank() == 1) {
+    // A bias that is no constant.
+    addend = Tensor::Allocate(image.dtype(), steps.shift->shape(), context.account());
+    kernels::Map(FindLoop(kernels::BinaryFn::kAdd, image.dtype()), {steps.shift, &context.input(2)},
+                 addend, context.workspace());
+    steps.shift = &addend;
+  } else if (context.num_inputs() > 2) {
+    const Tensor residual = kernels::BroadcastView(context.input(2), image.shape());
+    addend =
+        channels_last ? kernels::Dense(residual, context.workspace()) : PixelsOf(residual, context);
+    steps.residual = &addend;
+  }
+  ConvolveInto(pixels, context, steps);
+  context.SetOutput(0, image);
 }
 
 template <class Context>
@@ -114,8 +138,8 @@ const RegisterOps kOps{
                 {"filter", kFloats, kOperand},
                 {"residual", kFloats, kOperand | kList}},
      .attrs = {&kWindowStrides, &kDilations, &kPadding, &kExplicitPaddings, &kGroups, &kScale,
-               &kShift, &kLow, &kHigh},
-     .infer = InferConvolution,
+               &kShift, &kLow, &kHigh, &kChannelsLast},
+     .infer = InferFused,
      .kernel = FusedConvolution},
 };
 

@@ -3,6 +3,14 @@
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
+namespace {
+
+int64_t ImpliedGroups(const InferContext& context) {
+  const FilterShapes shapes(context, 1);
+  return shapes.filter[1] > 0 ? std::max<int64_t>(shapes.image[1] / shapes.filter[1], 1) : 1;
+}
+
+}  // namespace
 
 FilterShapes::FilterShapes(const InferContext& context, int64_t groups)
     : groups(groups),
@@ -29,8 +37,9 @@ Shape TapsOf(const Shape& filter) { return Subshape(filter, 2, filter.rank()); }
 
 Shape ConvolvedShape(const InferContext& context, int64_t groups) {
   if (KnowsNoRank(context)) return Shape::UnknownRank();
-  const FilterShapes shapes(context, groups);
-  shapes.RequireChannels(shapes.GroupedChannels());
+  const FilterShapes shapes(context, groups == kImpliedGroups ? ImpliedGroups(context) : groups);
+  const bool groups_are_open = groups == kImpliedGroups && shapes.image[1] == kUnknownDim;
+  if (!groups_are_open) shapes.RequireChannels(shapes.GroupedChannels());
   return ImageShape(shapes.image, shapes.filter[0],
                     WindowAttrs(context).Over(shapes.image, TapsOf(shapes.filter)));
 }

@@ -5,6 +5,9 @@
 // For ops whose first inputs are an image and a filter, [filters, channels / groups, taps...].
 namespace graphd::runtime {
 
+// As a number of groups: as many as the channels of the two call for.
+inline constexpr int64_t kImpliedGroups = -1;
+
 // The shapes of the two, of one rank. At least one of them must have a rank.
 struct FilterShapes {
   FilterShapes(const InferContext& context, int64_t groups);

@@ -28,12 +28,13 @@ int64_t WindowEntry(const std::vector<int64_t>& list, std::string_view name, int
 // The attributes above, from a shape rule's context or a kernel's.
 class WindowAttrs {
  public:
+  WindowAttrs(const std::vector<int64_t>& strides, const std::vector<int64_t>& dilations,
+              const std::string& padding, const std::vector<int64_t>& paddings)
+      : strides_(strides), dilations_(dilations), padding_(padding), paddings_(paddings) {}
   template <class Context>
   explicit WindowAttrs(const Context& context)
-      : strides_(context.attr(kWindowStrides)),
-        dilations_(context.attr(kDilations)),
-        padding_(context.attr(kPadding)),
-        paddings_(context.attr(kExplicitPaddings)) {}
+      : WindowAttrs(context.attr(kWindowStrides), context.attr(kDilations), context.attr(kPadding),
+                    context.attr(kExplicitPaddings)) {}
 
   // The window of the given sizes over an image. What follows from an unknown dimension is unknown.
   // With `ceil_mode` a last window may hang over the end, if it starts before the padding there.

@@ -95,20 +95,11 @@ class Convolution {
       loops_.finish(finish_, output_,
                     {block.row + done.row, first_channel + done.column, done.rows, done.columns});
     };
-    filter.Multiply(Patches(group, filter.depth(), block, scratch), group,
-                    output_.From(block.row, first_channel),
+    const int64_t channels = filter.depth() / window_.taps();
+    const Matrix<const T> patches = PatchesOf(input_.From(0, group * channels), channels, window_,
+                                              {block.row, block.rows}, scratch);
+    filter.Multiply(patches, group, output_.From(block.row, first_channel),
                     {0, block.column, block.rows, block.columns}, workspace_, finish);
-  }
-
-  Matrix<const T> Patches(int64_t group, int64_t size, const Region& block, T* scratch) const {
-    const int64_t channels = size / window_.taps();
-    const Matrix<const T> image = input_.From(0, group * channels);
-    if (window_.IsPointwise()) return image.From(block.row, 0);
-    window_.ForEachRun(block.row, block.row + block.rows, [&](const WindowRun& run) {
-      loops_.gather_patches(
-          {window_, run, channels, image, scratch + (run.output - block.row) * size});
-    });
-    return {scratch, size};
   }
 
   const WindowLoops<T>& loops_ = BestWindowLoops<T>();

@@ -47,4 +47,18 @@ struct WindowLoops {
 template <class T>
 const WindowLoops<T>& BestWindowLoops();
 
+// A row for each of some output pixels, from the first `channels` of an image. They are written to
+// `scratch`, unless the window is pointwise.
+template <class T>
+Matrix<const T> PatchesOf(Matrix<const T> image, int64_t channels, const Window& window,
+                          Interval pixels, T* scratch) {
+  if (window.IsPointwise()) return image.From(pixels.first, 0);
+  const auto gather = BestWindowLoops<T>().gather_patches;
+  const int64_t size = window.taps() * channels;
+  window.ForEachRun(pixels.first, pixels.first + pixels.count, [&](const WindowRun& run) {
+    gather({window, run, channels, image, scratch + (run.output - pixels.first) * size});
+  });
+  return {scratch, size};
+}
+
 }  // namespace graphd::kernels

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/plan/fusions/patterns.h"
@@ -24,6 +26,7 @@ struct Chain {
   Tensor shift;
   double low = -kInfinity;
   double high = kInfinity;
+  bool channels_last = false;
 
   bool clamps() const { return low != -kInfinity || high != kInfinity; }
   bool is_affine() const { return inputs.size() == 2 && !clamps(); }
@@ -34,6 +37,15 @@ Tensor Repeated(double number, DType dtype, int64_t count, const kernels::Worksp
   return kernels::Clone(kernels::BroadcastView(scalar, {count}), workspace);
 }
 
+bool MovesChannelsLast(const Node& transpose, const kernels::Workspace& workspace) {
+  const Tensor* given = transpose.inputs[1].constant();
+  if (given == nullptr || given->size() < 3) return false;
+  const Shape order(kernels::Dense(*given, workspace).ToInts());
+  Dims axes(order.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  return order == kernels::ChannelsLast(Shape(axes));
+}
+
 std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value) {
   if (const Node* fused = rewriter.SoleProducer(value, "_FusedConvolution")) {
     return Chain{fused,
@@ -41,22 +53,31 @@ std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value) {
                  std::get<Tensor>(fused->AttrNamed("scale")),
                  std::get<Tensor>(fused->AttrNamed("shift")),
                  std::get<double>(fused->AttrNamed("low")),
-                 std::get<double>(fused->AttrNamed("high"))};
+                 std::get<double>(fused->AttrNamed("high")),
+                 std::get<bool>(fused->AttrNamed("channels_last"))};
   }
+  const Node* transpose = rewriter.SoleProducer(value, "Transpose");
+  const bool channels_last = transpose && MovesChannelsLast(*transpose, rewriter.workspace());
+  if (channels_last) value = transpose->inputs[0];
   const Node* plain = rewriter.SoleProducer(value, "Convolution");
   const TensorType& type = value.type();
   if (plain == nullptr || !type.shape.has_rank() || type.shape[1] <= 0) return std::nullopt;
-  return Chain{plain, plain->inputs, Repeated(1, type.dtype, type.shape[1], rewriter.workspace()),
-               Repeated(0, type.dtype, type.shape[1], rewriter.workspace())};
+  return Chain{.node = plain,
+               .inputs = plain->inputs,
+               .scale = Repeated(1, type.dtype, type.shape[1], rewriter.workspace()),
+               .shift = Repeated(0, type.dtype, type.shape[1], rewriter.workspace()),
+               .channels_last = channels_last};
 }
 
 // The elements of a finite constant that varies only along the channels of `image`.
-std::optional<Tensor> ByChannel(Endpoint operand, const Shape& image,
+std::optional<Tensor> ByChannel(Endpoint operand, const Shape& image, bool channels_last,
                                 const kernels::Workspace& workspace) {
   const Tensor* value = operand.constant();
   if (value == nullptr || value->rank() > image.rank()) return std::nullopt;
-  const int axis = 1 - (image.rank() - value->rank());
-  const bool has_channels = axis >= 0 && value->dim(axis) == image[1] && value->size() == image[1];
+  const int channel_axis = channels_last ? image.rank() - 1 : 1;
+  const int64_t channels = image[channel_axis];
+  const int axis = channel_axis - (image.rank() - value->rank());
+  const bool has_channels = axis >= 0 && value->dim(axis) == channels && value->size() == channels;
   if (value->size() != 1 && !has_channels) return std::nullopt;
   const Tensor row = kernels::Dense(*value, workspace).Reshaped({value->size()});
   const Tensor wide = kernels::CastTo(DType::kFloat64, row, workspace);
@@ -77,7 +98,7 @@ std::optional<Chain> WithOperand(const Rewriter& rewriter, kernels::BinaryFn fn,
   if (!chain || !chain->is_affine()) return std::nullopt;
   const kernels::Workspace& workspace = rewriter.workspace();
   const bool adds = fn == kernels::BinaryFn::kAdd;
-  if (const auto row = ByChannel(operand, value.type().shape, workspace)) {
+  if (const auto row = ByChannel(operand, value.type().shape, chain->channels_last, workspace)) {
     if (!adds) chain->scale = Combined(fn, chain->scale, *row, workspace);
     chain->shift = Combined(fn, chain->shift, *row, workspace);
     return chain;
@@ -95,11 +116,21 @@ std::optional<Chain> WithBounds(const Rewriter& rewriter, Endpoint value, double
   return chain;
 }
 
+// With a length that is known, and so has been checked.
+bool AddsAlongLastAxis(const Node& bias_add) {
+  const Shape& image = bias_add.inputs[0].type().shape;
+  return std::get<std::string>(bias_add.AttrNamed("data_format")) == "NHWC" && image.has_rank() &&
+         image.dims().back() != kUnknownDim && bias_add.inputs[1].type().shape.is_known();
+}
+
 std::optional<Chain> ChainEndingAt(const Rewriter& rewriter, const Node& last) {
   if (last.Is("AddV2") || last.Is("Mul")) {
     const auto fn = last.Is("Mul") ? kernels::BinaryFn::kMul : kernels::BinaryFn::kAdd;
     return InEitherOrder(&last,
                          [&](Endpoint a, Endpoint b) { return WithOperand(rewriter, fn, a, b); });
+  }
+  if (last.Is("BiasAdd") && AddsAlongLastAxis(last)) {
+    return WithOperand(rewriter, kernels::BinaryFn::kAdd, last.inputs[0], last.inputs[1]);
   }
   if (last.Is("Relu")) return WithBounds(rewriter, last.inputs[0], 0, kInfinity);
   if (last.Is("Relu6")) return WithBounds(rewriter, last.inputs[0], 0, 6);
@@ -147,7 +178,8 @@ void FuseConvolution(Rewriter& rewriter, const Node& last) {
                    WithWindowOf(*chain->node, {{"scale", chain->scale},
                                                {"shift", chain->shift},
                                                {"low", chain->low},
-                                               {"high", chain->high}}));
+                                               {"high", chain->high},
+                                               {"channels_last", chain->channels_last}}));
 }
 
 }  // namespace graphd::runtime

@@ -1,0 +1,117 @@
+#include "runtime/kernels/reductions/reduce.h"
+#include "runtime/kernels/windows/gradient_loops.h"
+#include "runtime/kernels/windows/gradients.h"
+#include "runtime/kernels/windows/patches.h"
+#include "runtime/kernels/windows/window_loops.h"
+
+namespace graphd::kernels {
+namespace {
+
+// A sum over all pixels, in parts whose number does not depend on the threads.
+template <class T>
+class FilterGradient {
+ public:
+  FilterGradient(const Tensor& input, const Tensor& gradient, const Window& window,
+                 const Shape& filter, const Workspace& workspace)
+      : window_(window),
+        workspace_(workspace),
+        filter_(filter),
+        size_(filter.num_elements()),
+        channels_(filter[filter.rank() - 2]),
+        depthwise_(IsDepthwise(input.shape(), filter)),
+        input_{input.data<T>(), input.shape().dims().back()},
+        gradient_{gradient.data<T>(), gradient.shape().dims().back()},
+        pixels_(gradient.size() / gradient_.row_stride),
+        patch_size_(size_ / gradient_.row_stride),
+        groups_(depthwise_ ? 1 : input_.row_stride / channels_),
+        columns_(gradient_.row_stride / groups_) {}
+
+  Tensor Compute() const {
+    const int64_t most_parts =
+        std::clamp<int64_t>(kPartsBytes / (size_ * sizeof(T)), 1, kMostParts);
+    const int64_t part_pixels = std::max(DivideUp(pixels_, most_parts), kLeastPartPixels);
+    const int64_t parts = DivideUp(pixels_, part_pixels);
+    const int64_t wanted_slabs = depthwise_ ? 1 : DivideUp(workspace_.threads(), parts * groups_);
+    const int64_t slab = RoundUp(DivideUp(columns_, wanted_slabs), Gemm<T>::PanelWidth());
+    const int64_t tasks = parts * groups_ * DivideUp(columns_, slab);
+    const double nanoseconds = 0.02 * pixels_ * size_ / tasks;
+    Tensor sums = Tensor::Zeros(DTypeOf<T>(), {parts, size_}, workspace_.account());
+    workspace_.ForEachRange(tasks, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t part = task % parts;
+        const int64_t pixel = part * part_pixels;
+        const int64_t column = task / parts / groups_ * slab;
+        const Region region{pixel, column, std::min(part_pixels, pixels_ - pixel),
+                            std::min(slab, columns_ - column)};
+        T* const sum = sums.mutable_data<T>() + part * size_;
+        depthwise_ ? AddDepthwise(region, sum) : AddProducts(task / parts % groups_, region, sum);
+      }
+    });
+    if (parts > 1) sums = Reduce(Reduction::kSum, sums, AxisSet(1), {size_}, workspace_);
+    return sums.Reshaped(filter_);
+  }
+
+ private:
+  static constexpr int64_t kMostParts = 16;
+  static constexpr int64_t kPartsBytes = 1 << 20;
+  static constexpr int64_t kLeastPartPixels = 512;
+
+  void AddDepthwise(const Region& region, T* sum) const {
+    const auto loop = BestGradientLoops<T>().depthwise_filter;
+    window_.ForEachRun(region.row, region.row + region.rows, [&](const WindowRun& run) {
+      if (run.position.back() == 0) workspace_.CheckCancelled();
+      loop({window_, run, columns_, gradient_.data, input_.data, sum});
+    });
+  }
+
+  // The transposed patches times the gradient, a block of pixels at a time.
+  void AddProducts(int64_t group, const Region& region, T* sum) const {
+    const int64_t patch_bytes = window_.IsPointwise() ? 0 : patch_size_ * sizeof(T);
+    const int64_t step = std::max<int64_t>(RowsPerBlock(patch_bytes), 128);
+    const Buffer scratch = workspace_.Scratch(std::min(step, region.rows) * patch_bytes);
+    const int64_t column = group * columns_ + region.column;
+    for (int64_t first = region.row, end = first + region.rows; first < end; first += step) {
+      workspace_.CheckCancelled();
+      const int64_t rows = std::min(step, end - first);
+      const Matrix<const T> patches = PatchesOf(input_.From(0, group * channels_), channels_,
+                                                window_, {first, rows}, scratch.as<T>());
+      Gemm<T>::Run({.rows = patch_size_,
+                    .depth = rows,
+                    .columns = region.columns,
+                    .a = patches.Transposed(),
+                    .b = gradient_.From(first, column),
+                    .c = {sum + column, gradient_.row_stride},
+                    .accumulate = true},
+                   workspace_.Serial());
+    }
+  }
+
+  const Window& window_;
+  const Workspace& workspace_;
+  const Shape& filter_;
+  const int64_t size_;
+  const int64_t channels_;  // Of the input, in one group.
+  const bool depthwise_;
+  const Matrix<const T> input_;
+  const Matrix<const T> gradient_;
+  const int64_t pixels_;
+  const int64_t patch_size_;
+  const int64_t groups_;
+  const int64_t columns_;  // Of one group.
+};
+
+}  // namespace
+
+Tensor ConvolutionFilterGradient(const Tensor& input, const Tensor& gradient, const Window& window,
+                                 const Shape& filter, const Workspace& workspace) {
+  if (gradient.size() == 0 || input.size() == 0) {
+    return Tensor::Zeros(input.dtype(), filter, workspace.account());
+  }
+  Tensor result;
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    result = FilterGradient<T>(input, gradient, window, filter, workspace).Compute();
+  });
+  return result;
+}
+
+}  // namespace graphd::kernels

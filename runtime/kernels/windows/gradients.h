@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/core/tensor.h"
+#include "runtime/kernels/windows/window.h"
+#include "runtime/kernels/workspace.h"
+
+// For dense tensors of float and double. Images are shaped [batch, positions..., channels], and
+// filters [taps..., input channels / groups, output channels]. `gradient` is that of the window's
+// output, and the result is not empty.
+namespace graphd::kernels {
+
+void MaxPoolGradient(const Tensor& input, const Tensor& gradient, const Window& window,
+                     Tensor& result, const Workspace& workspace);
+void MeanPoolGradient(const Tensor& gradient, const Window& window, Tensor& result,
+                      const Workspace& workspace);
+
+void ConvolutionInputGradient(const Tensor& filter, const Tensor& gradient, const Window& window,
+                              Tensor& result, const Workspace& workspace);
+Tensor ConvolutionFilterGradient(const Tensor& input, const Tensor& gradient, const Window& window,
+                                 const Shape& filter, const Workspace& workspace);
+
+// Whether each of several channels has one filter to itself.
+inline bool IsDepthwise(const Shape& image, const Shape& filter) {
+  const int64_t channels = image.dims().back();
+  return channels > 1 && filter.dims().back() == channels && filter[filter.rank() - 2] == 1;
+}
+
+}  // namespace graphd::kernels

@@ -1,0 +1,71 @@
+#include "runtime/ops/nn/idioms.h"
+
+#include "runtime/graph/kernel_context.h"
+
+namespace graphd::runtime::nn {
+namespace {
+
+const Attr<bool> kLastAxis{"last_axis"};
+
+// The part of a shape that is compared.
+Shape Compared(const Shape& shape, bool last_axis) {
+  if (!last_axis) return shape;
+  return {shape.rank() > 0 ? shape.dims().back() : kUnknownDim};
+}
+
+Value Checked(Value value, Value like, bool last_axis) {
+  const Shape expected = Compared(like.shape(), last_axis);
+  if (expected.is_known() && Compared(value.shape(), last_axis) == expected) return value;
+  return value.builder().Op("_ShapedLike", {value, like}, {{"last_axis", last_axis}});
+}
+
+void InferShapedLike(InferContext& context) {
+  const bool last_axis = context.attr(kLastAxis);
+  const Shape given = Compared(context.shape(0), last_axis);
+  const Shape expected = Compared(context.shape(1), last_axis);
+  Require(Merge(given, expected).has_value(), kShapeMismatch,
+          "the inputs must have the same {}, got {} and {}", last_axis ? "channels" : "shape",
+          given, expected);
+  LikeFirstInput(context);
+}
+
+const RegisterOps kOps{
+    {.name = "_ShapedLike",
+     .doc = "The input itself, which must have the shape of `like`, or just its last axis.",
+     .inputs = {{"input", kValues, kStrided}, {"like", kValues, kShapeOnly}},
+     .attrs = {&kLastAxis},
+     .infer = InferShapedLike,
+     .kernel = [](KernelContext& context) { context.SetOutput(0, context.TakeInput(0)); }},
+};
+
+}  // namespace
+
+Value OfRank(Value value, int rank) {
+  if (value.shape().has_rank() && value.shape().rank() == rank) return value;
+  return value.builder().Op("EnsureShape", {value}, {{"shape", Shape::OfRank(rank)}});
+}
+
+Value ShapedLike(Value value, Value like) { return Checked(value, like, false); }
+Value WithChannelsOf(Value value, Value image) { return Checked(value, image, true); }
+
+Value Widened(Value value) {
+  const bool narrow = value.dtype() == DType::kFloat16 || value.dtype() == DType::kBFloat16;
+  return narrow ? value.builder().Cast(value, DType::kFloat32) : value;
+}
+
+Value AsFloats(Value value) {
+  return kFloats.contains(value.dtype()) ? value : value.builder().Cast(value, DType::kFloat64);
+}
+
+Value ShapeOf(Value value) {
+  return value.builder().Op("Shape", {value}, {{"out_type", DType::kInt64}});
+}
+
+Value DimOf(Value value, int64_t axis) {
+  Builder& builder = value.builder();
+  const Shape& shape = value.shape();
+  if (axis < shape.rank() && shape[axis] != kUnknownDim) return builder.Int(shape[axis]);
+  return builder.Op("GatherV2", {ShapeOf(value), builder.Int(axis), builder.Int(0)});
+}
+
+}  // namespace graphd::runtime::nn
