@@ -17,11 +17,18 @@ const Attr<bool> kTransposeA{"transpose_a", false};
 const Attr<bool> kTransposeB{"transpose_b", false};
 const Attr<bool> kHasBias{"has_bias", false};
 const Attr<std::string> kActivation{"activation", ""};
+// The node of the product itself, which is to blame if its operands do not fit.
+const Attr<std::string> kProductNode{"product_node"};
+const Attr<std::string> kProductOp{"product_op"};
 const Attr<bool> kZeroesNan{"zeroes_nan", false};
 const Attr<double> kScale{"scale", 1.0};
 
 Shape ShapeOfProduct(const InferContext& context) {
-  return ProductShape(context, context.attr(kTransposeA), context.attr(kTransposeB));
+  try {
+    return ProductShape(context, context.attr(kTransposeA), context.attr(kTransposeB));
+  } catch (const Error& error) {
+    throw error.AtNode(context.attr(kProductNode), context.attr(kProductOp));
+  }
 }
 
 Shape BroadcastWithInputsFrom(const InferContext& context, int first, Shape shape) {
@@ -78,7 +85,7 @@ const RegisterOps kOps{
      .inputs = {{"a", kWideFloats, kOperand},
                 {"b", kWideFloats, kOperand},
                 {"addends", kWideFloats, kOperand | kList}},
-     .attrs = {&kTransposeA, &kTransposeB, &kHasBias, &kActivation},
+     .attrs = {&kTransposeA, &kTransposeB, &kProductNode, &kProductOp, &kHasBias, &kActivation},
      .infer = InferFusedMatMul,
      .kernel = FusedMatMul},
     {.name = "_Attention",
@@ -87,7 +94,7 @@ const RegisterOps kOps{
                 {"b", kWideFloats, kOperand},
                 {"values", kWideFloats, kOperand},
                 {"mask", kWideFloats, kOperand | kList}},
-     .attrs = {&kTransposeA, &kTransposeB, &kScale, &kZeroesNan},
+     .attrs = {&kTransposeA, &kTransposeB, &kProductNode, &kProductOp, &kScale, &kZeroesNan},
      .infer = InferAttention,
      .kernel = Attention},
 };

@@ -43,7 +43,12 @@ void Handle(Host& host, const Caller& caller, const tensorflow::ExtendSessionReq
 
 void Handle(Host& host, const Caller&, const tensorflow::CloseSessionRequest& request,
             tensorflow::CloseSessionResponse&) {
-  SessionExtras::Of(*host.master.Find(request.session_handle()));
+  try {
+    SessionExtras::Of(*host.master.Find(request.session_handle()));
+  } catch (const Error& error) {
+    if (error.Is(kUnknownSession)) throw;
+    return;  // A reset or its lease has ended it already.
+  }
   host.master.Close(request.session_handle());
 }
 

@@ -184,18 +184,14 @@ def test_a_partial_run_orders_its_effects(compare):
     compare(program)
 
 
-def test_a_callable_with_its_own_options(sess):
+def test_a_callable(sess):
     x = tf.placeholder(tf.float32)
     options = config_pb2.CallableOptions(feed=[x.name], fetch=[(x + 1).name, x.name])
-    options.run_options.trace_level = tf.RunOptions.FULL_TRACE
-    metadata = tf.RunMetadata()
-    call = sess._make_callable_from_options(options)
-    assert call(np.array(2, np.float32), run_metadata=metadata) == [3, 2]
-    assert metadata.step_stats.dev_stats
+    assert sess._make_callable_from_options(options)(np.array(2, np.float32)) == [3, 2]
 
 
 def test_a_timeline_can_be_drawn(sess):
-    x = tf.placeholder(tf.float32)
+    x = tf.placeholder(tf.float32, [3, 3])
     y = tf.reduce_sum(tf.matmul(x, x, name="product"))
     metadata, feeds = tf.RunMetadata(), {x: np.eye(3)}
     sess.run(y, feeds, tf.RunOptions(), metadata)

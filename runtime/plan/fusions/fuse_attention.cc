@@ -74,7 +74,7 @@ void FuseAttention(Rewriter& rewriter, const Node& last) {
   inputs.push_back(mixing->operands[1]);
   if (scores->mask) inputs.push_back(*scores->mask);
   rewriter.Replace("_Attention", std::move(inputs),
-                   scores->product.TransposesAnd(
+                   scores->product.AttributesAnd(
                        {{"scale", scores->scale}, {"zeroes_nan", guarded != nullptr}}));
 }
 

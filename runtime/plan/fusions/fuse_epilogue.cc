@@ -25,7 +25,9 @@ std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value) {
   const auto addends = fused->inputs.begin() + 2;
   return Chain{
       {Endpoints(fused->inputs.begin(), addends), std::get<bool>(fused->AttrNamed("transpose_a")),
-       std::get<bool>(fused->AttrNamed("transpose_b"))},
+       std::get<bool>(fused->AttrNamed("transpose_b")),
+       std::get<std::string>(fused->AttrNamed("product_node")),
+       std::get<std::string>(fused->AttrNamed("product_op"))},
       Endpoints(addends, fused->inputs.end()),
       std::get<bool>(fused->AttrNamed("has_bias")),
       std::get<std::string>(fused->AttrNamed("activation"))};
@@ -79,7 +81,7 @@ void FuseEpilogue(Rewriter& rewriter, const Node& last) {
   Endpoints inputs = chain->product.operands;
   inputs.insert(inputs.end(), chain->addends.begin(), chain->addends.end());
   rewriter.Replace("_FusedMatMul", std::move(inputs),
-                   chain->product.TransposesAnd(
+                   chain->product.AttributesAnd(
                        {{"has_bias", chain->has_bias}, {"activation", chain->activation}}));
 }
 

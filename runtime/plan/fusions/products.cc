@@ -2,9 +2,11 @@
 
 namespace graphd::runtime {
 
-NamedAttrs ProductNode::TransposesAnd(NamedAttrs others) const {
+NamedAttrs ProductNode::AttributesAnd(NamedAttrs others) const {
   others.emplace_back("transpose_a", transpose_a);
   others.emplace_back("transpose_b", transpose_b);
+  others.emplace_back("product_node", node);
+  others.emplace_back("product_op", op);
   return others;
 }
 
@@ -23,7 +25,8 @@ std::optional<ProductNode> AsProduct(const Node& node) {
     return std::nullopt;
   }
   return ProductNode{node.inputs, std::get<bool>(node.AttrNamed(batched ? "adj_x" : "transpose_a")),
-                     std::get<bool>(node.AttrNamed(batched ? "adj_y" : "transpose_b"))};
+                     std::get<bool>(node.AttrNamed(batched ? "adj_y" : "transpose_b")), node.name,
+                     std::string(node.written_op->name)};
 }
 
 }  // namespace graphd::runtime

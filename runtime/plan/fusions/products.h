@@ -11,8 +11,10 @@ struct ProductNode {
   Endpoints operands;
   bool transpose_a;
   bool transpose_b;
+  std::string node;  // Its name and op, as the client wrote them.
+  std::string op;
 
-  NamedAttrs TransposesAnd(NamedAttrs others) const;
+  NamedAttrs AttributesAnd(NamedAttrs others) const;
 };
 
 // The product that computes `value`, if nothing else uses it.
