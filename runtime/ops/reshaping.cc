@@ -66,7 +66,9 @@ void InferReshape(InferContext& context) {
       if (target[axis] == kUnknownDim) result[axis] = OpenDim(source, target);
     }
     Require(result.num_elements() == source.num_elements(), kShapeMismatch,
-            "cannot reshape {} to {}", source, target);
+            "cannot reshape {} to {}. Input to reshape is a tensor with {} values, but the "
+            "requested shape has {}",
+            source, target, source.num_elements(), result.num_elements());
   }
   context.AddOutput(context.dtype(0), std::move(result));
 }

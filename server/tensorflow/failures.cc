@@ -20,6 +20,9 @@ std::string TextOf(const Error& error) {
   if (error.Is(kUninitialized)) return "Attempting to use uninitialized value: " + text;
   if (error.Is(kUnknownPartialRun))
     return "Must run 'setup' before performing partial runs! " + text;
+  if (error.Is(kMissingFeed) && text.find("You must feed") == std::string::npos) {
+    return "You must feed a value for placeholder tensor: " + text;
+  }
   if (error.Is(kCancelled)) return "Session has been closed, or the call was cancelled.";
   return absl::StrReplaceAll(text, {{"the partial run's setup", "partial_run_setup."},
                                     {"already been fed", "already been fed."},

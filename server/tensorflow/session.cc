@@ -22,17 +22,25 @@ int64_t SessionExtras::Extend(tensorflow::GraphDef& graph, int64_t expected_vers
   const std::lock_guard lock(extend_mutex_);
   Require(expected_version == graph_.size().version, kAborted, "the graph is at version {}, not {}",
           graph_.size().version, expected_version);
-  const auto place = [&](const std::string& name) {
-    return FindDevice(name, session.devices(), config_.allow_soft_placement());
-  };
-  return graph_.Extend(graph,
-                       {session.graph().constants(), session.Workspace(cancellation), place});
+  for (const tensorflow::NodeDef& node : graph.node()) {
+    if (node.device().empty() || config_.graph_options().place_pruned_graph()) continue;
+    try {
+      FindDevice(node.device(), devices_, config_.allow_soft_placement());
+    } catch (const Error& error) {
+      throw error.AtNode(node.name(), node.op());
+    }
+  }
+  return graph_.Extend(graph, {session.graph().constants(), session.Workspace(cancellation)});
 }
 
 std::shared_ptr<const runtime::Plan> SessionExtras::PlanFor(
     const runtime::Signature& signature, const runtime::PlanOptions& options) const {
+  const auto place = [&](const std::string& name) {
+    return FindDevice(name, devices_, config_.allow_soft_placement());
+  };
   const runtime::tf_import::TranslatedStep step = graph_.Translate(
-      {signature.feeds, signature.fetches, signature.targets, options.partial}, options.workspace);
+      {signature.feeds, signature.fetches, signature.targets, options.partial, place},
+      options.workspace);
   runtime::Cut cut{.fetches = step.function.results, .targets = step.targets};
   for (const runtime::Node* feed : step.function.parameters) cut.feeds.push_back({feed});
   for (size_t i = 0; i < cut.fetches.size(); ++i) {

@@ -18,7 +18,8 @@ inline constexpr Reason kAborted{"ABORTED", Code::kAborted};
 // What a session of TensorFlow's has besides ours. Safe across threads.
 class SessionExtras : public runtime::ForeignGraph {
  public:
-  explicit SessionExtras(tensorflow::ConfigProto config) : config_(std::move(config)) {}
+  SessionExtras(tensorflow::ConfigProto config, const runtime::DeviceSet& devices)
+      : config_(std::move(config)), devices_(devices) {}
 
   // Fails on a native session, as if there were none.
   static SessionExtras& Of(const runtime::Session& session);
@@ -42,6 +43,7 @@ class SessionExtras : public runtime::ForeignGraph {
 
  private:
   const tensorflow::ConfigProto config_;
+  const runtime::DeviceSet& devices_;
   std::mutex extend_mutex_;
   runtime::tf_import::SourceGraph graph_;
 

@@ -21,7 +21,7 @@ tensorflow::GraphDef& TakeGraph(const auto& request) {
 void Handle(Host& host, const Caller& caller, const tensorflow::CreateSessionRequest& request,
             tensorflow::CreateSessionResponse& response) {
   auto session = host.master.NewSession(
-      std::make_unique<SessionExtras>(request.config()),
+      std::make_unique<SessionExtras>(request.config(), host.master.devices()),
       request.config().isolate_session_state()
           ? std::make_shared<runtime::VariableStore>(runtime::VariableStore::Shapes::kFree)
           : host.variables);

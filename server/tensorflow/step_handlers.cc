@@ -53,6 +53,13 @@ class StepCall {
     }
   }
 
+  void Encode(const std::string& name, const Tensor& value,
+              tensorflow::TensorProto& message) const {
+    runtime::tf_import::EncodeTensor(value, message);
+    const bool has_pairs = value.rank() > 0 && value.shape().dims().back() == 2;
+    if (has_pairs && extras_.graph().IsComplex(name)) runtime::tf_import::MakeComplex(message);
+  }
+
   // Of a partial run if its handle is given.
   std::vector<runtime::Fetched> Run(const Names& fetches, const Names& targets,
                                     const tensorflow::RunOptions& options,
@@ -69,7 +76,7 @@ class StepCall {
             ? use_->Run(std::move(step_), cancellation, wanted)
             : use_->StepPartialRun(partial_run, std::move(step_), cancellation, wanted).fetched;
     if (wanted != nullptr)
-      Encode(trace, extras_.graph(), use_->devices(), *metadata->mutable_step_stats());
+      tf::Encode(trace, extras_.graph(), use_->devices(), *metadata->mutable_step_stats());
     int64_t bytes = 0;
     for (const runtime::Fetched& result : results) bytes += result.value.bytes();
     Require(bytes <= kMaxReplyBytes, kLimitExceeded,
@@ -94,6 +101,17 @@ tensorflow::RunMetadata* MetadataIfTraced(const tensorflow::RunOptions& options,
   return options.trace_level() > 0 ? response.mutable_metadata() : nullptr;
 }
 
+std::vector<std::string> Listed(const Names& names) { return {names.begin(), names.end()}; }
+
+// All devices lie in one process, so there is one partition.
+void AddPartitionGraph(const tensorflow::RunStepRequest& request, const SessionExtras& extras,
+                       tensorflow::RunMetadata& metadata) {
+  std::vector<std::string> feeds;
+  for (const auto& feed : request.feed()) feeds.push_back(feed.name());
+  extras.graph().Prune({feeds, Listed(request.fetch()), Listed(request.target())},
+                       *metadata.add_partition_graphs());
+}
+
 void RunStep(Host& host, const Caller& caller, const tensorflow::RunStepRequest& request,
              tensorflow::RunStepResponse& response) {
   StepCall call(host, caller, request.session_handle(), request.request_id());
@@ -101,14 +119,15 @@ void RunStep(Host& host, const Caller& caller, const tensorflow::RunStepRequest&
   const std::vector<runtime::Fetched> results =
       call.Run(request.fetch(), request.target(), request.options(), request.partial_run_handle(),
                MetadataIfTraced(request.options(), response));
+  if (request.options().output_partition_graphs()) {
+    AddPartitionGraph(request, call.extras(), *response.mutable_metadata());
+  }
   for (int i = 0; i < request.fetch_size(); ++i) {
     tensorflow::NamedTensorProto& named = *response.add_tensor();
     named.set_name(request.fetch(i));
-    runtime::tf_import::EncodeTensor(results[i].value, *named.mutable_tensor());
+    call.Encode(request.fetch(i), results[i].value, *named.mutable_tensor());
   }
 }
-
-std::vector<std::string> Listed(const Names& names) { return {names.begin(), names.end()}; }
 
 std::vector<std::string> Distinct(const Names& names) {
   absl::flat_hash_set<std::string> seen;
@@ -136,6 +155,8 @@ void Handle(Host& host, const Caller& caller, const tensorflow::PartialRunSetupR
             tensorflow::PartialRunSetupResponse& response) {
   Call call(host.master, request.session_handle(), caller);
   SessionExtras::Of(call.session()).Admit(request.request_id());
+  Require(request.fetch_size() + request.target_size() > 0, kBadRequest,
+          "Must specify at least one target to fetch or execute.");
   const runtime::Signature signature{Distinct(request.feed()), Distinct(request.fetch()),
                                      Distinct(request.target())};
   response.set_partial_run_handle(
@@ -162,10 +183,11 @@ void Handle(Host& host, const Caller& caller, const tensorflow::RunCallableReque
   Require(request.feed_size() == callable->feed_size(), kBadRequest,
           "the callable takes {} feeds, got {}", callable->feed_size(), request.feed_size());
   for (int i = 0; i < request.feed_size(); ++i) call.AddFeed(callable->feed(i), request.feed(i));
-  for (const runtime::Fetched& result :
-       call.Run(callable->fetch(), callable->target(), callable->run_options(), "",
-                MetadataIfTraced(callable->run_options(), response))) {
-    runtime::tf_import::EncodeTensor(result.value, *response.add_fetch());
+  const std::vector<runtime::Fetched> results =
+      call.Run(callable->fetch(), callable->target(), callable->run_options(), "",
+               MetadataIfTraced(callable->run_options(), response));
+  for (int i = 0; i < callable->fetch_size(); ++i) {
+    call.Encode(callable->fetch(i), results[i].value, *response.add_fetch());
   }
 }
 

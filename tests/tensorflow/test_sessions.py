@@ -29,9 +29,10 @@ def endless_loop():
 def test_values_of_every_type_and_encoding(compare):
     def program(sess):
         results = []
-        for dtype in [*map(tf.as_dtype, TYPES.split()), tf.string]:
+        for dtype in [*map(tf.as_dtype, TYPES.split()), tf.complex64, tf.complex128, tf.string]:
             items = [b"a\xff", b"", b"bc"] if dtype == tf.string else [1, 0, 100]
             value = np.array(items, dtype.as_numpy_dtype)
+            value = value * (1 + 2j) if dtype.is_complex else value
             x = tf.placeholder(dtype)
             constants = [value, value[0], value[:0], np.tile(value, 999)]
             results += sess.run([*map(tf.constant, constants), tf.constant(value[2], shape=[2, 2])])
@@ -83,9 +84,9 @@ def test_an_error_names_its_op(sess):
 
 
 def test_an_op_that_we_lack_fails_only_the_steps_that_need_it(sess):
-    queued, angle = tf.FIFOQueue(1, tf.int32).size(), tf.angle(tf.constant(1j))
+    queued, product = tf.FIFOQueue(1, tf.int32).size(), tf.constant(1j) * 2
     assert sess.run(tf.constant(2) * 3) == 6
-    for tensor, name in (queued, "FIFOQueueV2"), (angle, "COMPLEX128"):
+    for tensor, name in (queued, "FIFOQueueV2"), (product, "Mul"):
         with pytest.raises(tf.errors.UnimplementedError, match=name):
             sess.run(tensor)
 

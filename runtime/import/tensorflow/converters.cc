@@ -22,7 +22,19 @@ const OpDef* FindCounterpart(const std::string& op) {
   return TryFindOp(op.starts_with("Assign") ? op + "VariableOp" : "Resource" + op);
 }
 
+// Our ops would take complex numbers for the floats that carry them.
+void RequireRealTypes(const SourceNode& node) {
+  const auto is_complex = [](int type) {
+    return IsComplex(static_cast<tensorflow::DataType>(type));
+  };
+  for (const auto& [name, value] : node.def.attr()) {
+    Require(!is_complex(value.type()) && std::ranges::none_of(value.list().type(), is_complex),
+            kUnsupported, "graphd does not compute with complex numbers");
+  }
+}
+
 Operands Apply(const OpDef& op, const SourceNode& node, const Operands& inputs, Site& site) {
+  RequireRealTypes(node);
   const int count = static_cast<int>(inputs.size());
   op.CheckInputCount(count);
   Values values;
@@ -77,6 +89,7 @@ Operands Call(const SourceNode& node, const Operands& inputs, Site& site) {
 
 // Python cannot read the resource that GetSessionHandleV2 stands for, so both give the string.
 Operands GetHandle(const SourceNode& node, const Operands& inputs, Site& site) {
+  RequireRealTypes(node);
   return {{site.builder().Op("GetSessionHandle", site.Use(inputs),
                              {{"before", node.name()}, {"after", std::string(kHandleDevice)}})}};
 }
@@ -154,8 +167,9 @@ bool CanConvert(const std::string& op, const Library& library) {
 
 TensorType PlaceholderType(const SourceNode& node) {
   const tensorflow::AttrValue& shape = node.attr("shape");
-  return {DecodeType(node.attr("dtype").type()),
-          shape.has_shape() ? DecodeShape(shape.shape()) : Shape::UnknownRank()};
+  const tensorflow::DataType type = node.attr("dtype").type();
+  return {CarrierType(type), shape.has_shape() && !IsComplex(type) ? DecodeShape(shape.shape())
+                                                                   : Shape::UnknownRank()};
 }
 
 }  // namespace graphd::runtime::tf_import

@@ -103,7 +103,6 @@ void NodeSet::Add(Defs& defs, const Intake& intake, const OutputFinder& find_out
     SourceNode& node = nodes_[id];
     Blaming(node, "", [&] {
       Link(node, find_output);
-      if (intake.place) node.device = intake.place(node.def.device());
       if (node.op() == "Const" || node.op() == "HostConst") TakeValue(node, intake);
     });
   }

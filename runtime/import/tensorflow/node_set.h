@@ -20,8 +20,6 @@ using Library = std::map<std::string, std::unique_ptr<const SourceFunction>, std
 struct Intake {
   ConstantPool& constants;
   const kernels::Workspace& workspace;
-  // Where a node with such a `device` runs; nothing leaves it open. May fail.
-  std::function<std::optional<DeviceId>(const std::string& device)> place;
 };
 
 // The nodes of a graph or a function, by name. They may come in any order, and form cycles.

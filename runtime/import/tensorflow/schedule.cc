@@ -68,9 +68,11 @@ class Scheduler {
  public:
   explicit Scheduler(const Fed& fed) : fed_(fed) {}
 
+  Nodes Needed(std::span<const SourceNode* const> roots) { return InOrder(Reach(roots)); }
+
   Units Run(std::span<const SourceNode* const> roots) {
     Frame& root = frames_.emplace_back();
-    const Nodes ordered = InOrder(Reach(roots));
+    const Nodes ordered = Needed(roots);
     const auto is_in_loop = [](const SourceNode* node) { return node->role >= Role::kEnter; };
     if (std::ranges::none_of(ordered, is_in_loop)) {
       Units units;
@@ -140,7 +142,7 @@ class Scheduler {
     ForEachPredecessor(node, [&](const SourceNode& input) {
       if (IsBackEdge(input, node)) return;
       Require(frame == nullptr || frame == OutputFrame(input), kBadRequest,
-              "its inputs come from different loops");
+              "it has inputs from different frames, that is, loops");
       frame = OutputFrame(input);
     });
     if (frame == nullptr) frame = &root;
@@ -274,6 +276,10 @@ class Scheduler {
 };
 
 }  // namespace
+
+Nodes NeededNodes(std::span<const SourceNode* const> roots, const Fed& fed) {
+  return Scheduler(fed).Needed(roots);
+}
 
 Units Schedule(std::span<const SourceNode* const> roots, const Fed& fed) {
   return Scheduler(fed).Run(roots);

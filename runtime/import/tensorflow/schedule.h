@@ -43,6 +43,10 @@ struct Loop {
 Units Schedule(std::span<const SourceNode* const> roots,
                const absl::flat_hash_set<SourceTensor>& fed);
 
+// The same nodes, whatever loops they form.
+std::vector<const SourceNode*> NeededNodes(std::span<const SourceNode* const> roots,
+                                           const absl::flat_hash_set<SourceTensor>& fed);
+
 // Calls `visit` for the nodes that make up a unit's border: itself, or a loop's Enter nodes.
 template <class Visitor>
 void ForEachEntrance(const Unit& unit, Visitor visit) {

@@ -23,17 +23,17 @@ void OpenOldPlaceholders(tensorflow::GraphDef& graph) {
   }
 }
 
-// For the output of an op that we lack, such as a queue's: what the usual attributes say.
-DType StatedType(SourceTensor tensor) {
+// What the usual attributes say; DT_INVALID if they say nothing.
+tensorflow::DataType StatedType(SourceTensor tensor) {
   const SourceNode& node = *tensor.node;
-  for (const char* name : {"output_types", "component_types", "Tout", "dtypes"}) {
+  for (const char* name : {"output_types", "component_types", "Tout", "dtypes", "T"}) {
     const auto& types = node.attr(name).list();
-    if (tensor.index < types.type_size()) return DecodeType(types.type(tensor.index));
+    if (tensor.index < types.type_size()) return types.type(tensor.index);
   }
   for (const char* name : {"dtype", "out_type", "DstT", "T"}) {
-    if (node.attr(name).has_type()) return DecodeType(node.attr(name).type());
+    if (node.attr(name).has_type()) return node.attr(name).type();
   }
-  Fail(kUnsupported, "the type of '{}' is not known, so it cannot be fed", node.name());
+  return tensorflow::DT_INVALID;
 }
 
 // Reading a variable is stateful, but no reason to run.
@@ -42,6 +42,30 @@ bool HasEffect(const Node& node) {
 }
 
 }  // namespace
+
+// What a step names.
+struct SourceGraph::Ends {
+  Ends(const NodeSet& nodes, const Step& step) {
+    for (const std::string& name : step.feeds) {
+      feeds.push_back(nodes.FindTensor(name));
+      Require(fed.insert(feeds.back()).second, kBadRequest, "tensor '{}' is fed twice", name);
+    }
+    for (const std::string& name : step.fetches) {
+      fetches.push_back(nodes.FindTensor(name));
+      if (!fed.contains(fetches.back())) roots.push_back(fetches.back().node);
+    }
+    for (const std::string& name : step.targets) {
+      targets.push_back(nodes.FindTensor(name).node);
+      if (!fed.contains({targets.back()})) roots.push_back(targets.back());
+    }
+  }
+
+  std::vector<SourceTensor> feeds;
+  std::vector<SourceTensor> fetches;
+  std::vector<const SourceNode*> targets;
+  absl::flat_hash_set<SourceTensor> fed;
+  std::vector<const SourceNode*> roots;  // The nodes that must run.
+};
 
 int64_t SourceGraph::Extend(tensorflow::GraphDef& graph, const Intake& intake) {
   OpenOldPlaceholders(graph);
@@ -57,7 +81,7 @@ TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace
   TranslatedStep translated;
   NodeList& nodes = translated.function.nodes;
   ListBuilder builder(nodes, workspace);
-  Translation translation{library_};
+  Translation translation{.library = library_, .allows_unfed = step.partial};
   Site site(translation, builder);
 
   std::optional<StepOrder> order;
@@ -65,16 +89,17 @@ TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace
   absl::flat_hash_map<const SourceNode*, const Node*> last_nodes;
   Block block(site, [&](const std::vector<const SourceNode*>& sources) {
     if (first_unplaced < nodes.size()) last_nodes[sources.back()] = nodes.back().get();
-    for (; first_unplaced < nodes.size(); ++first_unplaced) {
-      nodes[first_unplaced]->device = sources.back()->device;
+    std::optional<DeviceId> device;
+    for (const SourceNode* source : sources) {
+      if (!step.place || source->def.device().empty()) continue;
+      device = Blaming(*source, "", [&] { return step.place(source->def.device()); });
     }
+    for (; first_unplaced < nodes.size(); ++first_unplaced) nodes[first_unplaced]->device = device;
     if (order) order->Note(sources);
   });
 
-  absl::flat_hash_set<SourceTensor> fed;
-  for (const std::string& name : step.feeds) {
-    const SourceTensor feed = nodes_.FindTensor(name);
-    Require(fed.insert(feed).second, kBadRequest, "tensor '{}' is fed twice", name);
+  const Ends ends(nodes_, step);
+  for (const SourceTensor feed : ends.feeds) {
     const TensorType type = Blaming(*feed.node, "", [&] { return FeedType(feed, workspace); });
     site.Begin(*feed.node);
     const Value value =
@@ -85,26 +110,14 @@ TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace
   first_unplaced = nodes.size();
   if (step.partial) order.emplace(nodes, builder);
 
-  std::vector<SourceTensor> fetches;
-  std::vector<const SourceNode*> targets;
-  std::vector<const SourceNode*> roots;
-  for (const std::string& name : step.fetches) {
-    fetches.push_back(nodes_.FindTensor(name));
-    if (!fed.contains(fetches.back())) roots.push_back(fetches.back().node);
-  }
-  for (const std::string& name : step.targets) {
-    targets.push_back(nodes_.FindTensor(name).node);
-    if (!fed.contains({targets.back()})) roots.push_back(targets.back());
-  }
-
-  const Operands results = block.Translate(Schedule(roots, fed), fetches);
+  const Operands results = block.Translate(Schedule(ends.roots, ends.fed), ends.fetches);
   for (size_t i = 0; i < results.size(); ++i) {
-    site.Begin(*fetches[i].node);
+    site.Begin(*ends.fetches[i].node);
     const Value value = site.Use(results[i]);
     translated.function.results.push_back(
-        (order ? order->After(*fetches[i].node, value) : value).endpoint());
+        (order ? order->After(*ends.fetches[i].node, value) : value).endpoint());
   }
-  for (const SourceNode* target : targets) {
+  for (const SourceNode* target : ends.targets) {
     if (order) {
       translated.targets.push_back(&order->Completion(*target));
     } else if (last_nodes.contains(target)) {
@@ -113,6 +126,9 @@ TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace
   }
   for (const auto& node : nodes) {
     if (!order && HasEffect(*node)) translated.targets.push_back(node.get());
+    if (node->Is("Placeholder") && node->id >= std::ssize(ends.feeds)) {
+      translated.function.parameters.push_back(node.get());
+    }
   }
   return translated;
 }
@@ -129,8 +145,20 @@ TensorType SourceGraph::FeedType(SourceTensor feed, const kernels::Workspace& wo
     return {site.Use(operands[0]).dtype(), Shape::UnknownRank()};
   } catch (const Error&) {
     workspace.CheckCancelled();
-    return {StatedType(feed), Shape::UnknownRank()};
+    // It comes from an op that we lack, such as a queue's.
+    return {CarrierType(StatedType(feed)), Shape::UnknownRank()};
   }
+}
+
+void SourceGraph::Prune(const Step& step, tensorflow::GraphDef& pruned) const {
+  const std::shared_lock lock(mutex_);
+  const Ends ends(nodes_, step);
+  for (const SourceNode* node : NeededNodes(ends.roots, ends.fed)) *pruned.add_node() = node->def;
+}
+
+bool SourceGraph::IsComplex(const std::string& tensor) const {
+  const std::shared_lock lock(mutex_);
+  return tf_import::IsComplex(StatedType(nodes_.FindTensor(tensor)));
 }
 
 std::string SourceGraph::Label(const std::string& name, std::string_view op) const {

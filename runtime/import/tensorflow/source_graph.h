@@ -12,7 +12,9 @@ namespace graphd::runtime::tf_import {
 
 // One step of a SourceGraph, in our ops.
 struct TranslatedStep {
-  Function function;  // From the feeds to the fetches.
+  // From the feeds to the fetches. For a partial run, the placeholders that it needs and that are
+  // not among the feeds follow those.
+  Function function;
   // For a partial run, a node for each target. Otherwise all that must run besides the fetches.
   std::vector<const Node*> targets;
 };
@@ -32,6 +34,8 @@ class SourceGraph {
     std::span<const std::string> fetches;
     std::span<const std::string> targets;
     bool partial = false;
+    // Where a node with such a `device` runs; nothing leaves it open. May fail.
+    std::function<std::optional<DeviceId>(const std::string& device)> place = nullptr;
   };
 
   // Adds everything or, on failure, nothing; it takes the contents of `graph`. Functions that it
@@ -40,6 +44,10 @@ class SourceGraph {
 
   TranslatedStep Translate(const Step& step, const kernels::Workspace& workspace) const;
 
+  // The nodes that a step needs, without the values of constants.
+  void Prune(const Step& step, tensorflow::GraphDef& pruned) const;
+  // Whether a tensor's last axis holds the two parts of complex numbers.
+  bool IsComplex(const std::string& tensor) const;
   // "NAME = Op(INPUT, INPUT)"; for a node that the graph lacks, with `op` and no inputs.
   std::string Label(const std::string& name, std::string_view op) const;
   Size size() const;
@@ -49,6 +57,8 @@ class SourceGraph {
   const Library& library() const { return library_; }
 
  private:
+  struct Ends;
+
   TensorType FeedType(SourceTensor feed, const kernels::Workspace& workspace) const;
 
   mutable std::shared_mutex mutex_;

@@ -36,7 +36,6 @@ struct SourceNode {
   Role role = Role::kPlain;
   absl::InlinedVector<SourceTensor, 2> inputs;
   std::vector<const SourceNode*> control_inputs;
-  std::optional<DeviceId> device;
   Tensor value;  // Of a Const whose type we have; `def` no longer holds it.
 
   const std::string& name() const { return def.name(); }

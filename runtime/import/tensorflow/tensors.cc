@@ -36,9 +36,13 @@ Tensor FromList(DType dtype, const List& list, const Account& account) {
 Tensor ListedValues(DType dtype, const tensorflow::TensorProto& message, const Account& account) {
   switch (dtype) {
     case DType::kFloat32:
-      return FromList<float>(dtype, message.float_val(), account);
+      return FromList<float>(
+          dtype, IsComplex(message.dtype()) ? message.scomplex_val() : message.float_val(),
+          account);
     case DType::kFloat64:
-      return FromList<double>(dtype, message.double_val(), account);
+      return FromList<double>(
+          dtype, IsComplex(message.dtype()) ? message.dcomplex_val() : message.double_val(),
+          account);
     case DType::kFloat16:
     case DType::kBFloat16:
       return FromList<uint16_t>(dtype, message.half_val(), account);
@@ -65,15 +69,21 @@ Tensor ListedValues(DType dtype, const tensorflow::TensorProto& message, const A
   }
 }
 
-Tensor Padded(const Tensor& listed, int64_t size, const kernels::Workspace& workspace) {
-  Require(listed.size() <= size, kBadSize, "a tensor of {} elements lists {}", size, listed.size());
+// Repeats the last value, which consists of `parts` elements.
+Tensor Padded(const Tensor& listed, int64_t size, int64_t parts,
+              const kernels::Workspace& workspace) {
+  Require(listed.size() <= size && listed.size() % parts == 0, kBadSize,
+          "a tensor of {} elements lists {}", size, listed.size());
   if (listed.size() == size) return listed;
   const Tensor whole = Tensor::Zeros(listed.dtype(), {size}, workspace.account());
   if (listed.size() > 0) {
+    const int64_t missing = size - listed.size();
     Tensor head = kernels::Narrowed(whole, 0, 0, listed.size());
-    Tensor tail = kernels::Narrowed(whole, 0, listed.size(), size - listed.size());
+    Tensor tail =
+        kernels::Narrowed(whole, 0, listed.size(), missing).Reshaped({missing / parts, parts});
+    const Tensor last = kernels::Narrowed(listed, 0, listed.size() - parts, parts);
     kernels::Copy(listed, head, workspace);
-    kernels::Fill(kernels::Selected(listed, 0, listed.size() - 1), tail, workspace);
+    kernels::Copy(kernels::BroadcastView(last, tail.shape()), tail, workspace);
   }
   return whole.dtype() == DType::kString ? kernels::Clone(whole, workspace) : whole;
 }
@@ -92,6 +102,21 @@ tensorflow::DataType EncodeType(DType dtype) {
   return std::ranges::find(kTypes, dtype, &TypePair::second)->first;
 }
 
+bool IsComplex(tensorflow::DataType type) {
+  return type == tensorflow::DT_COMPLEX64 || type == tensorflow::DT_COMPLEX128;
+}
+
+DType CarrierType(tensorflow::DataType type) {
+  if (!IsComplex(type)) return DecodeType(type);
+  return type == tensorflow::DT_COMPLEX64 ? DType::kFloat32 : DType::kFloat64;
+}
+
+void MakeComplex(tensorflow::TensorProto& message) {
+  const bool single = message.dtype() == tensorflow::DT_FLOAT;
+  message.set_dtype(single ? tensorflow::DT_COMPLEX64 : tensorflow::DT_COMPLEX128);
+  message.mutable_tensor_shape()->mutable_dim()->RemoveLast();
+}
+
 Shape DecodeShape(const tensorflow::TensorShapeProto& shape) {
   if (shape.unknown_rank()) return Shape::UnknownRank();
   Shape decoded;
@@ -105,14 +130,16 @@ void EncodeShape(const Shape& shape, tensorflow::TensorShapeProto& message) {
 }
 
 Tensor DecodeTensor(const tensorflow::TensorProto& message, const kernels::Workspace& workspace) {
-  const DType dtype = DecodeType(message.dtype());
+  const DType dtype = CarrierType(message.dtype());
   Require(dtype != DType::kResource, kUnsupported, "a resource or a variant cannot be a value");
-  const Shape shape = DecodeShape(message.tensor_shape());
+  Shape shape = DecodeShape(message.tensor_shape());
+  const int64_t parts = IsComplex(message.dtype()) ? 2 : 1;
+  if (parts > 1) shape.push_back(parts);
   Require(shape.is_known(), kBadSize, "a tensor's shape must be known, got {}", shape);
   const std::string& content = message.tensor_content();
   const Account& account = workspace.account();
   if (content.empty()) {
-    return Padded(ListedValues(dtype, message, account), shape.num_elements(), workspace)
+    return Padded(ListedValues(dtype, message, account), shape.num_elements(), parts, workspace)
         .Reshaped(shape);
   }
   return dtype == DType::kString

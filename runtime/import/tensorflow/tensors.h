@@ -14,6 +14,12 @@ namespace graphd::runtime::tf_import {
 DType DecodeType(tensorflow::DataType type);
 tensorflow::DataType EncodeType(DType dtype);
 
+// Complex numbers can be fed, passed on and fetched. They travel as floats, with a last axis of 2.
+bool IsComplex(tensorflow::DataType type);
+DType CarrierType(tensorflow::DataType type);
+// Turns the encoding of such floats into that of the complex numbers.
+void MakeComplex(tensorflow::TensorProto& message);
+
 Shape DecodeShape(const tensorflow::TensorShapeProto& shape);
 void EncodeShape(const Shape& shape, tensorflow::TensorShapeProto& message);
 
