@@ -36,8 +36,8 @@ void Convolution(KernelContext& context) {
   const Tensor by_filter = kernels::ChannelsLast(context.input(1));
   Dims dims = by_filter.shape().dims();
   Dims strides = by_filter.strides();
-  std::ranges::rotate(dims, dims.begin() + 1);
-  std::ranges::rotate(strides, strides.begin() + 1);
+  std::rotate(dims.begin(), dims.begin() + 1, dims.end());
+  std::rotate(strides.begin(), strides.begin() + 1, strides.end());
   kernels::ConvolveBytes(PixelsOf(context.input(0), context), by_filter.View(Shape(dims), strides),
                          FilterWindow(context), context.input(2).scalar<uint8_t>(), pixels,
                          context.workspace());
