@@ -182,3 +182,14 @@ def test_random_nests_of_branches_and_loops(compare, seed):
         return [sess.run([y, tf.gradients(y, x)], {x: row}) for row in X]
 
     compare(program, 1e-4)
+
+
+def test_what_only_an_unused_result_needs_does_not_run(compare):
+    def program(sess):
+        count, flag = tf.Variable(0), tf.placeholder(tf.bool, [])
+        first, _ = tf.cond(flag, lambda: (1, count.assign_add(1)), lambda: (2, count.assign(7)))
+        last, _ = tf.while_loop(lambda i, _: i < 3, lambda i, _: (i + 1, count.assign_add(1)), (0, 0))
+        sess.run(count.initializer)
+        return sess.run([first, last], {flag: True}), sess.run(count)
+
+    compare(program)

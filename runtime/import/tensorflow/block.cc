@@ -78,8 +78,6 @@ Operands Block::Translate(const Units& units, std::span<const SourceTensor> resu
 }
 
 void Block::NoteLastUses(const Units& units, std::span<const SourceTensor> results) {
-  const auto branches = [](const Unit& unit) { return LeaderOf(unit).role == Role::kSwitch; };
-  if (std::ranges::none_of(units, branches)) return;
   for (size_t i = 0; i < units.size(); ++i) {
     ForEachEntrance(units[i], [&](const SourceNode& node) {
       for (const SourceTensor input : node.inputs) last_uses_[input] = i;
@@ -191,7 +189,8 @@ void Block::Compute(const Unit& unit, const Guard& guard) {
     }
   } else {
     int index = 0;
-    for (const Operand& output : Convert(leader, inputs, site)) define({&leader, index++}, output);
+    const auto wanted = [&](int output) { return last_uses_.contains({&leader, output}); };
+    for (const Operand& output : Convert(leader, inputs, wanted, site)) define({&leader, index++}, output);
   }
   const std::vector<const SourceNode*> face = FaceOf(unit);
   if (!region_) return Tell(face);

@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 
 #include "runtime/import/tensorflow/attributes.h"
-#include "runtime/import/tensorflow/functions.h"
 #include "runtime/import/tensorflow/tensors.h"
 
 namespace graphd::runtime::tf_import {
@@ -83,10 +82,6 @@ Operands PassOn(const SourceNode& node, const Operands& inputs, Site& site) {
 
 Operands Nothing(const SourceNode&, const Operands&, Site&) { return {}; }
 
-Operands Call(const SourceNode& node, const Operands& inputs, Site& site) {
-  return CallFunction(node.attr("f").func().name(), node, inputs, site);
-}
-
 // Python cannot read the resource that GetSessionHandleV2 stands for, so both give the string.
 Operands GetHandle(const SourceNode& node, const Operands& inputs, Site& site) {
   RequireRealTypes(node);
@@ -113,7 +108,6 @@ Operands MaybeOfVariants(const SourceNode& node, const Operands& inputs, Site& s
 Converter FindConverter(std::string_view op) {
   static const absl::flat_hash_map<std::string_view, Converter> converters = {
       {"AddN", MaybeOfVariants},
-      {"Case", ConvertCase},
       {"Const", Constant},
       {"ControlTrigger", Nothing},
       {"DebugGradientIdentity", PassOn},
@@ -124,10 +118,8 @@ Converter FindConverter(std::string_view op) {
       {"HostConst", Constant},
       {"Identity", PassOn},
       {"IdentityN", PassOn},
-      {"If", ConvertIf},
       {"NoOp", Nothing},
       {"OptionalGetValue", GetOptional},
-      {"PartitionedCall", Call},
       {"Placeholder", Placeholder},
       {"PlaceholderV2", Placeholder},
       {"PlaceholderWithDefault", PassOn},
@@ -135,34 +127,44 @@ Converter FindConverter(std::string_view op) {
       {"RefIdentity", PassOn},
       {"Snapshot", PassOn},
       {"StackCloseV2", Nothing},
-      {"StatefulPartitionedCall", Call},
-      {"StatelessCase", ConvertCase},
-      {"StatelessIf", ConvertIf},
-      {"StatelessWhile", ConvertWhile},
       {"StopGradient", PassOn},
       {"TensorArrayCloseV3", Nothing},
       {"VarHandleOp", NameVariable},
       {"Variable", NameVariable},
       {"VariableV2", NameVariable},
-      {"While", ConvertWhile},
       {"ZerosLike", MaybeOfVariants},
   };
   const auto found = converters.find(op);
   return found != converters.end() ? found->second : nullptr;
 }
 
+using CallConverter = decltype(&ConvertCall);
+
+CallConverter FindCallConverter(std::string_view op, const Library& library) {
+  static const absl::flat_hash_map<std::string_view, CallConverter> converters = {
+      {"Case", ConvertCase},   {"StatelessCase", ConvertCase},
+      {"If", ConvertIf},       {"StatelessIf", ConvertIf},
+      {"While", ConvertWhile}, {"StatelessWhile", ConvertWhile},
+      {"PartitionedCall", ConvertCall}, {"StatefulPartitionedCall", ConvertCall},
+  };
+  if (const auto found = converters.find(op); found != converters.end()) return found->second;
+  return library.contains(op) ? ConvertCall : nullptr;
+}
+
 }  // namespace
 
-Operands Convert(const SourceNode& node, const Operands& inputs, Site& site) {
+Operands Convert(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
   if (const Converter convert = FindConverter(node.op())) return convert(node, inputs, site);
-  if (const OpDef* op = FindCounterpart(node.op())) return Apply(*op, node, inputs, site);
-  Require(site.translation().library.contains(node.op()), kUnsupported, "graphd has no op {}",
-          node.op());
-  return CallFunction(node.op(), node, inputs, site);
+  if (const CallConverter convert = FindCallConverter(node.op(), site.translation().library)) {
+    return convert(node, inputs, wanted, site);
+  }
+  const OpDef* op = FindCounterpart(node.op());
+  Require(op != nullptr, kUnsupported, "graphd has no op {}", node.op());
+  return Apply(*op, node, inputs, site);
 }
 
 bool CanConvert(const std::string& op, const Library& library) {
-  return FindConverter(op) != nullptr || FindCounterpart(op) != nullptr || library.contains(op);
+  return FindConverter(op) != nullptr || FindCallConverter(op, library) != nullptr || FindCounterpart(op) != nullptr;
 }
 
 TensorType PlaceholderType(const SourceNode& node) {

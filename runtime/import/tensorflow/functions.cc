@@ -1,5 +1,8 @@
 #include "runtime/import/tensorflow/functions.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "runtime/import/tensorflow/block.h"
 #include "runtime/import/tensorflow/loops.h"
 
@@ -8,13 +11,70 @@ namespace {
 
 using Branch = absl::FunctionRef<Operands(const Operands& arguments, Site& site)>;
 
-const SourceFunction& FindFunction(const std::string& name, const Site& site) {
-  const Library& library = site.translation().library;
-  const auto found = library.find(name);
-  Require(found != library.end(), kUnknownOp, "there is no function '{}'", name);
-  if (found->second->fault) throw *found->second->fault;
-  return *found->second;
-}
+bool IsGiven(const Operand& operand) { return operand.value || operand.variable != nullptr; }
+
+// A function of the library, cut down to some of its results.
+class Callee {
+ public:
+  Callee(const std::string& name, const SourceNode& caller, Wanted wanted, const Site& site)
+      : name_(name), caller_(caller), function_(Find(name, site)), roots_(function_.effects) {
+    for (int i = 0; i < function_.num_arguments; ++i) arguments_.insert({Argument(i)});
+    for (int i = 0; i < std::ssize(function_.results); ++i) {
+      if (!wanted(i)) continue;
+      positions_.push_back(i);
+      results_.push_back(function_.results[i]);
+      if (!arguments_.contains(results_.back())) roots_.push_back(results_.back().node);
+    }
+  }
+
+  static const SourceFunction& Find(const std::string& name, const Site& site) {
+    const Library& library = site.translation().library;
+    const auto found = library.find(name);
+    Require(found != library.end(), kUnknownOp, "there is no function '{}'", name);
+    if (found->second->fault) throw *found->second->fault;
+    return *found->second;
+  }
+
+  Operands operator()(const Operands& arguments, Site& site) const {
+    Require(std::ssize(arguments) == function_.num_arguments, kBadRequest,
+            "function '{}' takes {} arguments, got {}", name_, function_.num_arguments,
+            arguments.size());
+    Site inner(site, site.builder(), site.prefix() + caller_.name() + "/");
+    Block block(inner);
+    for (int i = 0; i < function_.num_arguments; ++i) {
+      const Operand& given = arguments[i];
+      // A function sees the value that a reference has at the call.
+      const bool is_reference = given.variable && IsReferenceVariable(*given.variable);
+      if (IsGiven(given)) block.Define({Argument(i)}, is_reference ? Operand{site.Use(given)} : given);
+    }
+    const Operands made = block.Translate(Schedule(roots_, arguments_), results_);
+    Operands all(function_.results.size());
+    for (size_t i = 0; i < made.size(); ++i) all[positions_[i]] = made[i];
+    return all;
+  }
+
+  // Marks the arguments that it reads. Returns whether any was not marked yet.
+  bool MarkUsedArguments(std::vector<bool>& used) const {
+    const std::vector<bool> before = used;
+    const auto mark = [&](SourceTensor tensor) {
+      if (arguments_.contains(tensor)) used.at(tensor.node->id) = true;
+    };
+    std::ranges::for_each(results_, mark);
+    for (const SourceNode* node : NeededNodes(roots_, arguments_)) std::ranges::for_each(node->inputs, mark);
+    return used != before;
+  }
+
+ private:
+  const SourceNode* Argument(int index) const { return &function_.nodes.nodes()[index]; }
+
+  const std::string& name_;
+  const SourceNode& caller_;
+  const SourceFunction& function_;
+  absl::flat_hash_set<SourceTensor> arguments_;
+  std::vector<const SourceNode*> roots_;
+  std::vector<SourceTensor> results_;
+  std::vector<int> positions_;
+};
 
 Operands AddIf(Value condition, const Operands& arguments, Branch yes, Branch no,
                const SourceNode& node, Site& site) {
@@ -28,40 +88,39 @@ Operands AddIf(Value condition, const Operands& arguments, Branch yes, Branch no
     Site inner(site, function.builder(), site.prefix());
     Operands captured;
     for (const Operand& argument : arguments) captured.push_back(argument.CapturedBy(function));
-    function.AddResults(inner.Use(branch(captured, inner)));
+    Operands results = branch(captured, inner);
+    for (const Operand& result : results) {
+      if (IsGiven(result)) function.AddResults({inner.Use(result)});
+    }
+    return results;
   };
   FunctionBuilder then_branch(name, inputs, site.builder().workspace());
   FunctionBuilder else_branch(name, inputs, site.builder().workspace());
-  spell(yes, then_branch);
+  Operands outputs = spell(yes, then_branch);
   spell(no, else_branch);
-  NamedAttrs branches = {{"then_branch", then_branch.Finish()},
-                         {"else_branch", else_branch.Finish()}};
+  NamedAttrs branches = {{"then_branch", then_branch.Finish()}, {"else_branch", else_branch.Finish()}};
   inputs.insert(inputs.begin(), condition);
-  return AsOperands(site.builder().MultiOp("If", inputs, std::move(branches)));
-}
-
-auto Calling(const tensorflow::NameAttrList& function, const SourceNode& caller) {
-  return [&](const Operands& arguments, Site& site) {
-    return CallFunction(function.name(), caller, arguments, site);
-  };
-}
-
-// Halves the branches from `first` up to `end`. The first input is an index among them.
-Operands ChooseAmong(int first, int end, const SourceNode& node, const Operands& inputs,
-                     Site& site) {
-  if (end - first == 1) {
-    return Calling(node.attr("branches").list().func(first), node)(
-        {inputs.begin() + 1, inputs.end()}, site);
+  const Values results = site.builder().MultiOp("If", inputs, std::move(branches));
+  auto next = results.begin();
+  for (Operand& output : outputs) {
+    if (IsGiven(output)) output = {*next++};
   }
-  const int middle = (first + end) / 2;
-  const auto half = [&](int from, int to) {
+  return outputs;
+}
+
+// Halves the branches. The first input is an index, which counts from `first` for them.
+Operands ChooseAmong(std::span<const Callee> branches, size_t first, const SourceNode& node,
+                     const Operands& inputs, Site& site) {
+  if (branches.size() == 1) return branches[0]({inputs.begin() + 1, inputs.end()}, site);
+  const auto part = [&](size_t from, size_t to) {
     return [=, &node](const Operands& captured, Site& inner) {
-      return ChooseAmong(from, to, node, captured, inner);
+      return ChooseAmong(branches.subspan(from, to - from), first + from, node, captured, inner);
     };
   };
+  const size_t half = branches.size() / 2;
   const Value index = site.Use(inputs[0]);
-  const Value is_lower = site.builder().Op("Less", {index, ScalarLike(index, middle)});
-  return AddIf(is_lower, inputs, half(first, middle), half(middle, end), node, site);
+  const Value is_lower = site.builder().Op("Less", {index, ScalarLike(index, first + half)});
+  return AddIf(is_lower, inputs, part(0, half), part(half, branches.size()), node, site);
 }
 
 // Whether a loop's body gives an argument back as it came.
@@ -75,82 +134,74 @@ bool PassesThrough(const SourceFunction& body, int argument) {
 
 }  // namespace
 
-Operands CallFunction(const std::string& name, const SourceNode& caller, const Operands& arguments,
-                      Site& site) {
-  const SourceFunction& function = FindFunction(name, site);
-  Require(std::ssize(arguments) == function.num_arguments, kBadRequest,
-          "function '{}' takes {} arguments, got {}", name, function.num_arguments,
-          arguments.size());
-  Site inner(site, site.builder(), site.prefix() + caller.name() + "/");
-  Block block(inner);
-  absl::flat_hash_set<SourceTensor> fed;
-  for (int i = 0; i < function.num_arguments; ++i) {
-    const SourceTensor argument{&function.nodes.nodes()[i]};
-    // A function sees the value that a reference has at the call.
-    const bool is_reference = arguments[i].variable && IsReferenceVariable(*arguments[i].variable);
-    block.Define(argument, is_reference ? Operand{site.Use(arguments[i])} : arguments[i]);
-    fed.insert(argument);
-  }
-  std::vector<const SourceNode*> roots = function.effects;
-  for (const SourceTensor result : function.results) {
-    if (!fed.contains(result)) roots.push_back(result.node);
-  }
-  return block.Translate(Schedule(roots, fed), function.results);
+Operands ConvertCall(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
+  const bool is_named = node.op().ends_with("PartitionedCall");
+  return Callee(is_named ? node.attr("f").func().name() : node.op(), node, wanted, site)(inputs, site);
 }
 
-Operands ConvertIf(const SourceNode& node, const Operands& inputs, Site& site) {
+Operands ConvertIf(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
   Require(!inputs.empty(), kBadRequest, "the condition is missing");
   return AddIf(site.Use(inputs[0]), {inputs.begin() + 1, inputs.end()},
-               Calling(node.attr("then_branch").func(), node),
-               Calling(node.attr("else_branch").func(), node), node, site);
+               Callee(node.attr("then_branch").func().name(), node, wanted, site),
+               Callee(node.attr("else_branch").func().name(), node, wanted, site), node, site);
 }
 
 // An index out of range takes the last branch.
-Operands ConvertCase(const SourceNode& node, const Operands& inputs, Site& site) {
-  const int count = node.attr("branches").list().func_size();
-  Require(!inputs.empty() && count > 0, kBadRequest, "the index or the branches are missing");
+Operands ConvertCase(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
+  std::vector<Callee> branches;
+  for (const auto& branch : node.attr("branches").list().func()) {
+    branches.emplace_back(branch.name(), node, wanted, site);
+  }
+  Require(!inputs.empty() && !branches.empty(), kBadRequest, "the index or the branches are missing");
   Builder& builder = site.builder();
   const Value index = site.Use(inputs[0]);
+  const Value is_negative = builder.Op("Less", {index, ZeroLike(index)});
   Operands wrapped = inputs;
-  wrapped[0] = {builder.Op(
-      "SelectV2", {builder.Op("Less", {index, ZeroLike(index)}), ScalarLike(index, count), index})};
-  return ChooseAmong(0, count, node, wrapped, site);
+  wrapped[0] = {builder.Op("SelectV2", {is_negative, ScalarLike(index, branches.size()), index})};
+  return ChooseAmong(branches, 0, node, wrapped, site);
 }
 
-// What the body leaves as it is need not be carried: constants then stay constants.
-Operands ConvertWhile(const SourceNode& node, const Operands& inputs, Site& site) {
-  const SourceFunction& body = FindFunction(node.attr("body").func().name(), site);
-  Require(body.results.size() == inputs.size() && body.num_arguments == std::ssize(inputs),
-          kBadRequest, "the body must take and give {} values", inputs.size());
-  std::vector<size_t> changing;
-  Values initial;
-  Operands invariants;
-  for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (PassesThrough(body, i)) {
-      invariants.push_back(inputs[i]);
-    } else {
-      changing.push_back(i);
-      initial.push_back(site.Use(inputs[i]));
-    }
+// What the body leaves as it is need not be carried, so constants stay constants. Neither need the
+// lists that only a gradient would read.
+Operands ConvertWhile(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
+  const std::string& body_name = node.attr("body").func().name();
+  const std::string& test_name = node.attr("cond").func().name();
+  const SourceFunction& whole_body = Callee::Find(body_name, site);
+  const auto count = std::ssize(inputs);
+  Require(std::ssize(whole_body.results) == count && whole_body.num_arguments == count &&
+              Callee::Find(test_name, site).num_arguments == count,
+          kBadRequest, "the condition and the body must take {} values", count);
+  std::vector<bool> needed(count);
+  for (int i = 0; i < count; ++i) needed[i] = wanted(i);
+  const auto is_carried = [&](int i) { return needed[i] && !PassesThrough(whole_body, i); };
+  const Callee test(test_name, node, [](int) { return true; }, site);
+  test.MarkUsedArguments(needed);
+  while (Callee(body_name, node, is_carried, site).MarkUsedArguments(needed)) {
+    site.builder().workspace().CheckCancelled();
   }
-  const auto interleaved = [&](const Values& variables, Operands all) {
-    for (size_t i = 0; i < changing.size(); ++i) {
-      all.insert(all.begin() + static_cast<ptrdiff_t>(changing[i]), Operand{variables[i]});
+  const Callee body(body_name, node, is_carried, site);
+
+  Values initial;
+  Operands invariants(count);
+  for (int i = 0; i < count; ++i) {
+    if (is_carried(i)) initial.push_back(site.Use(inputs[i]));
+    if (needed[i] && !is_carried(i)) invariants[i] = inputs[i];
+  }
+  const auto joined = [&](const Values& variables, Operands all) {
+    auto next = variables.begin();
+    for (int i = 0; i < count; ++i) {
+      if (is_carried(i)) all[i] = {*next++};
     }
     return all;
   };
-  const auto test = [&](Site& inner, const Values& variables, const Operands& captured) {
-    return Calling(node.attr("cond").func(), node)(interleaved(variables, captured), inner);
+  const auto calling = [&](const Callee& callee) {
+    return [&](Site& inner, const Values& variables, const Operands& captured) {
+      Operands results = callee(joined(variables, captured), inner);
+      std::erase_if(results, std::not_fn(IsGiven));
+      return results;
+    };
   };
-  const auto step = [&](Site& inner, const Values& variables, const Operands& captured) {
-    const Operands all =
-        Calling(node.attr("body").func(), node)(interleaved(variables, captured), inner);
-    Operands next;
-    for (const size_t i : changing) next.push_back(all[i]);
-    return next;
-  };
-  return interleaved(AddWhile(initial, invariants, test, step, site.prefix() + node.name(), site),
-                     invariants);
+  return joined(AddWhile(initial, invariants, calling(test), calling(body), site.prefix() + node.name(), site), invariants);
 }
 
 }  // namespace graphd::runtime::tf_import
