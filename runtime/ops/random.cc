@@ -2,10 +2,9 @@
 
 #include "runtime/kernels/random/random.h"
 
-#include <functional>
-
 #include "runtime/graph/kernel_context.h"
 #include "runtime/ops/array_rules.h"
+#include "runtime/ops/random_rules.h"
 
 namespace graphd::runtime {
 namespace {
@@ -14,21 +13,6 @@ using kernels::Distribution;
 using kernels::RandomStream;
 
 const Attr<DType> kFloatType{"dtype", DType::kFloat32};
-const Attr<int64_t> kSeed{"seed", 0};
-const Attr<int64_t> kSeed2{"seed2", 0};
-
-// The part of the node's stream that belongs to this run.
-RandomStream TakeStream(const KernelContext& context, const Tensor& output) {
-  SessionState& session = context.session();
-  RandomStream stream{.key = static_cast<uint64_t>(context.attr(kSeed)),
-                      .lane = static_cast<uint64_t>(context.attr(kSeed2))};
-  if (stream.key == 0 && stream.lane == 0) {
-    stream = {.key = session.random_seed(), .lane = std::hash<std::string>()(context.node_name())};
-  }
-  stream.position = session.AdvanceRandom(context.node_name(),
-                                          output.size() * kernels::kRandomPositionsPerElement);
-  return stream;
-}
 
 void InferFloats(InferContext& context) {
   context.AddOutput(TypeAttr(context, kFloatType, kFloats), SpelledShape(context, 0));
@@ -37,7 +21,8 @@ void InferFloats(InferContext& context) {
 template <Distribution kDistribution>
 void RunStateful(KernelContext& context) {
   Tensor& output = context.AllocateOutput(0);
-  kernels::FillRandom(kDistribution, TakeStream(context, output), output, context.workspace());
+  kernels::FillRandom(kDistribution, TakeStream(context, output.size()), output,
+                      context.workspace());
 }
 
 void InferStateless(InferContext& context) {
@@ -65,7 +50,8 @@ void RunIntegers(KernelContext& context) {
   const int64_t low = context.input(1).ToInts()[0];
   const int64_t high = context.input(2).ToInts()[0];
   Require(low < high, kBadValue, "'minval' must be below 'maxval', got {} and {}", low, high);
-  kernels::FillRandomIntegers(low, high, TakeStream(context, output), output, context.workspace());
+  kernels::FillRandomIntegers(low, high, TakeStream(context, output.size()), output,
+                              context.workspace());
 }
 
 template <Distribution kDistribution>

@@ -89,9 +89,25 @@ def test_in_top_k(check_op):
     check_op("InTopK", scores, i32(targets), k=2)
 
 
+@pytest.mark.parametrize("attrs", [{}, dict(depth_radius=2, bias=2.0, alpha=0.25, beta=0.75)])
+def test_local_response(check_op, attrs):
+    for shape in [(2, 3, 4, 19), (1, 2, 1, 1)]:
+        x = operand(F32, shape)
+        (y,) = check_op("LRN", x, **attrs)
+        check_op("LRNGrad", operand(F32, shape, 1), x, y, **attrs)
+
+
+@pytest.mark.parametrize("dtype", [F32, np.dtype("uint8")], ids=str)
+def test_nth_element(check_op, dtype):
+    for shape, n in [((1,), 0), ((3, 2, 41), 7), ((0, 3), 2)]:
+        for reverse in (False, True):
+            check_op("NthElement", operand(dtype, shape), i32(n), reverse=reverse)
+
+
 def test_refusals(session):
     sparse = "SparseSoftmaxCrossEntropyWithLogits"
     check_refused(session, "INDEX_OUT_OF_RANGE", "valid range", sparse, zeros(2, 3), i32([0, 3]))
+    check_refused(session, "BAD_VALUE", "below", "NthElement", zeros(2, 3), i32(3))
     check_refused(session, "BAD_SIZE", "one class", sparse, zeros(2, 0), i32([0, 0]))
     for phrase, *call in [
         ("first dimension", sparse, zeros(2, 3), i32([0])),

@@ -6,7 +6,7 @@ from tests.support.protocol import pb
 
 # These change no result on a CPU.
 HINTS = {"grad_a", "grad_b", "grad_x", "grad_y", "use_locking", "sparse_gradient"}
-HINTS |= {"parallel_iterations", "output_shapes"}
+HINTS |= {"parallel_iterations", "output_shapes", "use_cudnn_on_gpu"}
 # These follow from another attribute.
 REDUNDANT = {"Const.dtype", "If.Tout"}
 

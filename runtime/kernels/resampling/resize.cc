@@ -69,20 +69,25 @@ namespace graphd::kernels {
 
 HWY_EXPORT(ResizeRows);
 
+Tensor ResampleAxis(const Tensor& input, int axis, const Taps& taps, double extrapolation,
+                    const Workspace& workspace) {
+  Shape shape = input.shape();
+  shape[axis] = taps.positions.dim(0);
+  Tensor output = Tensor::Allocate(input.dtype(), shape, workspace.account());
+  const int64_t width = DenseStrides(shape)[axis];
+  const double nanoseconds = taps.positions.dim(1) * (1 + 0.1 * width);
+  workspace.ForEachRange(output.size() / width, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(ResizeRows)(input, axis, taps, extrapolation, begin, end, output);
+  });
+  return output;
+}
+
 namespace {
 
 Tensor ResizeAxis(const Tensor& input, int axis, const ResizeMethod& method,
                   const ResizedAxis& extents, const Workspace& workspace) {
-  Shape shape = input.shape();
-  shape[axis] = extents.output;
-  Tensor output = Tensor::Allocate(input.dtype(), shape, workspace.account());
-  const Taps taps = FindResizeTaps(method, extents, workspace);
-  const int64_t width = DenseStrides(shape)[axis];
-  const double nanoseconds = taps.positions.dim(1) * (1 + 0.1 * width);
-  workspace.ForEachRange(output.size() / width, nanoseconds, 1, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(ResizeRows)(input, axis, taps, method.extrapolation, begin, end, output);
-  });
-  return output;
+  return ResampleAxis(input, axis, FindResizeTaps(method, extents, workspace), method.extrapolation,
+                      workspace);
 }
 
 // The last axes have the shortest rows, so they are resized while the tensor is smallest.

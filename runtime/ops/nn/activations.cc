@@ -1,6 +1,6 @@
 // The activations that have no loop of their own, and the gradients of all.
 
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 
 namespace graphd::runtime {
 namespace {
@@ -12,10 +12,6 @@ const Attr<double> kAlpha{"alpha", 0.2};
 
 Value Compare(std::string_view op, Value x, double bound) {
   return x.builder().Op(op, {x, ScalarLike(x, bound)});
-}
-
-Value Select(Value condition, Value then, Value otherwise) {
-  return condition.builder().Op("SelectV2", {condition, then, otherwise});
 }
 
 // A product, so that a gradient which is not finite stays so.
@@ -60,17 +56,6 @@ Value SoftsignGradient(const Expansion&, Value g, Value x) {
   return g / (divisor * divisor);
 }
 
-OpDef ActivationOp(std::string_view name, std::string_view doc, Value (*formula)(Value)) {
-  return {.name = name,
-          .doc = doc,
-          .inputs = {{"features", kFloats}},
-          .outputs = {"activations"},
-          .expand = [formula](Expansion& expansion) {
-            const Value x = expansion.input(0);
-            return std::vector{expansion.builder().Cast(formula(nn::Widened(x)), x.dtype())};
-          }};
-}
-
 OpDef GradientOp(std::string_view name, Arg at, decltype(ReluGradient)* formula,
                  std::vector<const AttrSpec*> attrs = {}) {
   return {.name = name,
@@ -80,8 +65,8 @@ OpDef GradientOp(std::string_view name, Arg at, decltype(ReluGradient)* formula,
           .attrs = std::move(attrs),
           .expand = [formula](Expansion& expansion) {
             const Value x = expansion.input(1);
-            const Value g = nn::ShapedLike(expansion.input(0), x);
-            const Value result = formula(expansion, nn::Widened(g), nn::Widened(x));
+            const Value g = ShapedLike(expansion.input(0), x);
+            const Value result = formula(expansion, WidenFloat(g), WidenFloat(x));
             return std::vector{expansion.builder().Cast(result, x.dtype())};
           }};
 }
@@ -91,8 +76,8 @@ constexpr Arg kAtInput{"features", kFloats, kT};
 constexpr Arg kAtOutput{"outputs", kFloats, kT};
 
 const RegisterOps kOps{
-    ActivationOp("Selu", "1.758 (exp(x) - 1) where x is negative, and otherwise 1.051 x.", Selu),
-    ActivationOp("Softsign", "x / (1 + |x|).", Softsign),
+    SpelledOp("Selu", "1.758 (exp(x) - 1) where x is negative, and otherwise 1.051 x.", Selu),
+    SpelledOp("Softsign", "x / (1 + |x|).", Softsign),
     GradientOp("ReluGrad", kAtAnyInput, ReluGradient),
     GradientOp("Relu6Grad", kAtAnyInput, Relu6Gradient),
     GradientOp("LeakyReluGrad", kAtInput, LeakyReluGradient, {&kAlpha}),

@@ -3,7 +3,7 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/windows/pooling.h"
 #include "runtime/ops/array_rules.h"
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 #include "runtime/ops/nn/pool_rules.h"
 
 namespace graphd::runtime {
@@ -32,17 +32,17 @@ void Pool(KernelContext& context) {
 
 Value PlacesInBatch(const Expansion& expansion) {
   Builder& builder = expansion.builder();
-  const Value input = nn::OfRank(expansion.input(0), 4);
-  const Value places = builder.Cast(nn::OfRank(expansion.input(2), 4), DType::kInt64);
+  const Value input = OfRank(expansion.input(0), 4);
+  const Value places = builder.Cast(OfRank(expansion.input(2), 4), DType::kInt64);
   if (expansion.attr(kInBatch)) return places;
-  const Value images = builder.Op("Range", {builder.Int(0), nn::DimOf(input, 0), builder.Int(1)});
-  const Value starts = images * (nn::DimOf(input, 1) * nn::DimOf(input, 2) * nn::DimOf(input, 3));
+  const Value images = builder.Op("Range", {builder.Int(0), DimOf(input, 0), builder.Int(1)});
+  const Value starts = images * (DimOf(input, 1) * DimOf(input, 2) * DimOf(input, 3));
   return places + builder.Op("Reshape", {starts, builder.Ints({-1, 1, 1, 1})});
 }
 
 std::vector<Value> ExpandGradient(Expansion& expansion) {
   Builder& builder = expansion.builder();
-  const Value shape = nn::ShapeOf(expansion.input(0));
+  const Value shape = ShapeOf(expansion.input(0));
   const Value size = builder.Op("Prod", {shape, builder.Int(0)}, {{"keep_dims", true}});
   const Value places = builder.Op("ExpandDims", {PlacesInBatch(expansion), builder.Int(-1)});
   const Value sums = builder.Op("ScatterNd", {places, expansion.input(1), size});
@@ -51,7 +51,7 @@ std::vector<Value> ExpandGradient(Expansion& expansion) {
 
 std::vector<Value> ExpandSecondGradient(Expansion& expansion) {
   Builder& builder = expansion.builder();
-  const Value gradient = nn::ShapedLike(expansion.input(1), expansion.input(0));
+  const Value gradient = ShapedLike(expansion.input(1), expansion.input(0));
   const Value flat = builder.Op("Reshape", {gradient, builder.Ints({-1})});
   return {builder.Op("GatherV2", {flat, PlacesInBatch(expansion), builder.Int(0)})};
 }

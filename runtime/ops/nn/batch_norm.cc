@@ -1,8 +1,6 @@
 // Batch normalisation and its gradient. The statistics are in float32 whatever the images' type.
 
-#include <numeric>
-
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 #include "runtime/ops/nn/image_layout.h"
 
 namespace graphd::runtime {
@@ -26,23 +24,19 @@ class Batch {
 
   Value x() const { return x_; }
   Value Image(int input) const {
-    return nn::Widened(layout_.ToChannelsLast(expansion_.input(input)));
+    return WidenFloat(layout_.ToChannelsLast(expansion_.input(input)));
   }
-  Value Vector(int input) const {
-    return nn::WithChannelsOf(nn::OfRank(expansion_.input(input), 1), x_);
-  }
+  Value Vector(int input) const { return WithChannelsOf(OfRank(expansion_.input(input), 1), x_); }
   Value AsOutput(Value image) const {
     return layout_.FromChannelsLast(builder_.Cast(image, expansion_.input(0).dtype()));
   }
 
   Value ByChannel(std::string_view reduction, Value image) const {
-    std::vector<int64_t> axes(layout_.rank() - 1);
-    std::iota(axes.begin(), axes.end(), 0);
-    return builder_.Op(reduction, {image, builder_.Ints(axes)});
+    return builder_.Op(reduction, {image, builder_.Ints(Iota(0, layout_.rank() - 1))});
   }
   Value Pixels() const {
-    Value count = nn::DimOf(x_, 0);
-    for (int axis = 1; axis + 1 < layout_.rank(); ++axis) count = count * nn::DimOf(x_, axis);
+    Value count = DimOf(x_, 0);
+    for (int axis = 1; axis + 1 < layout_.rank(); ++axis) count = count * DimOf(x_, axis);
     return builder_.Cast(count, DType::kFloat32);
   }
   Value InverseDeviation(Value variance) const {
@@ -87,7 +81,7 @@ std::vector<Value> NormalizeByBatch(const Batch& batch, double average_factor) {
 std::vector<Value> ExpandGradient(Expansion& expansion) {
   Builder& builder = expansion.builder();
   const Batch batch(expansion, 1);
-  const Value gradient = nn::ShapedLike(batch.Image(0), batch.x());
+  const Value gradient = ShapedLike(batch.Image(0), batch.x());
   const Value mean = batch.Vector(3);
   const Value inverse = batch.InverseDeviation(batch.Vector(4));
   const Value of_offset = batch.ByChannel("Sum", gradient);

@@ -4,7 +4,7 @@
 #include "runtime/kernels/windows/gradients.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/filter_rules.h"
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 #include "runtime/ops/nn/image_layout.h"
 
 namespace graphd::runtime {
@@ -12,18 +12,22 @@ namespace {
 
 constexpr unsigned kImage = kT | kStrided;
 
+const Attr<std::vector<int64_t>> kImageDilations{"dilations", {1, 1, 1, 1}};
+const Attr<std::vector<int64_t>> kVolumeDilations{"dilations", {1, 1, 1, 1, 1}};
+
 struct Family {
   const Attr<std::string>* format;
+  const Attr<std::vector<int64_t>>* dilations;
   bool depthwise = false;
 
   template <class Context>
   Sliding SlidingOf(const Context& context) const {
     return {ImageLayout(context, *format), context.attr(kWindowStrides), context.attr(kPadding),
-            context.attr(kExplicitPaddings), context.attr(kDilations)};
+            context.attr(kExplicitPaddings), context.attr(*dilations)};
   }
 
   std::vector<const AttrSpec*> Attrs() const {
-    return {&kWindowStrides, &kPadding, &kExplicitPaddings, format, &kDilations};
+    return {&kWindowStrides, &kPadding, &kExplicitPaddings, format, dilations};
   }
 
   // A depthwise filter is one with a group for each channel.
@@ -33,21 +37,25 @@ struct Family {
   }
 };
 
-constexpr Family kPlanar{&kImageFormat};
-constexpr Family kDepthwise{&kImageFormat, true};
-constexpr Family kSpatial{&kVolumeFormat};
+constexpr Family kPlanar{&kImageFormat, &kImageDilations};
+constexpr Family kDepthwise{&kImageFormat, &kImageDilations, /*depthwise=*/true};
+constexpr Family kSpatial{&kVolumeFormat, &kVolumeDilations};
 
 Shape Taps(const Shape& filter) { return Subshape(filter, 0, filter.rank() - 2); }
+
+Value AsFloats(Value value) {
+  return kFloats.contains(value.dtype()) ? value : value.builder().Cast(value, DType::kFloat64);
+}
 
 Value GroupedByChannel(Value filter, Value image) {
   Builder& builder = filter.builder();
   const Value order = builder.Ints({0, 1, 3, 2});
   // With its channels last, the filter can be checked against the image's.
   const Value checked = builder.Op(
-      "Transpose", {nn::WithChannelsOf(builder.Op("Transpose", {filter, order}), image), order});
-  const Value filters = nn::DimOf(checked, 2) * nn::DimOf(checked, 3);
+      "Transpose", {WithChannelsOf(builder.Op("Transpose", {filter, order}), image), order});
+  const Value filters = DimOf(checked, 2) * DimOf(checked, 3);
   const Value shape =
-      builder.Op("Pack", {nn::DimOf(checked, 0), nn::DimOf(checked, 1), builder.Int(1), filters});
+      builder.Op("Pack", {DimOf(checked, 0), DimOf(checked, 1), builder.Int(1), filters});
   return builder.Op("Reshape", {checked, shape});
 }
 
@@ -56,8 +64,8 @@ std::vector<Value> ExpandConvolution(Expansion& expansion) {
   Builder& builder = expansion.builder();
   const Sliding sliding = kFamily.SlidingOf(expansion);
   const ImageLayout& layout = sliding.layout();
-  const Value image = nn::AsFloats(expansion.input(0));
-  Value filter = nn::AsFloats(expansion.input(1));
+  const Value image = AsFloats(expansion.input(0));
+  Value filter = AsFloats(expansion.input(1));
   if (kFamily.depthwise) filter = GroupedByChannel(filter, layout.ToChannelsLast(image));
   std::vector<int64_t> order = {layout.rank() - 1, layout.rank() - 2};
   for (int axis = 0; axis < layout.rank() - 2; ++axis) order.push_back(axis);
@@ -83,7 +91,7 @@ void CheckGradient(const Family& family, const InferContext& context, const Shap
     Require(channels == taken || in_groups, kShapeMismatch,
             "a filter of shape {} does not fit an input of shape {}", filter, image);
   }
-  RequireShape(context, 2, "out_backprop", sliding.OutputShape(image, Taps(filter), filters));
+  RequireInputShape(context, 2, "out_backprop", sliding.OutputShape(image, Taps(filter), filters));
 }
 
 Shape SpelledShapeOfRank(InferContext& context, int input, int rank) {

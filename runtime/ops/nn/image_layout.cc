@@ -1,24 +1,9 @@
 #include "runtime/ops/nn/image_layout.h"
 
-#include <numeric>
-
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
-#include "runtime/ops/nn/idioms.h"
 
 namespace graphd::runtime {
-namespace {
-
-Value MoveAxis(Value image, int rank, int from, int to) {
-  if (from == to) return nn::OfRank(image, rank);
-  std::vector<int64_t> order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  order.erase(order.begin() + from);
-  order.insert(order.begin() + to, from);
-  return image.builder().Op("Transpose", {image, image.builder().Ints(order)});
-}
-
-}  // namespace
 
 ImageLayout::ImageLayout(std::string_view format)
     : rank_(static_cast<int>(format.size())), channels_last_(format.ends_with('C')) {
@@ -42,19 +27,19 @@ std::vector<int64_t> ImageLayout::OfPositions(std::span<const int64_t> list, std
 }
 
 Value ImageLayout::ToChannelsFirst(Value image) const {
-  return MoveAxis(image, rank_, channel_axis(), 1);
+  return MoveAxis(OfRank(image, rank_), channel_axis(), 1);
 }
 
 Value ImageLayout::FromChannelsFirst(Value image) const {
-  return MoveAxis(image, rank_, 1, channel_axis());
+  return MoveAxis(OfRank(image, rank_), 1, channel_axis());
 }
 
 Value ImageLayout::ToChannelsLast(Value image) const {
-  return MoveAxis(image, rank_, channel_axis(), rank_ - 1);
+  return MoveAxis(OfRank(image, rank_), channel_axis(), rank_ - 1);
 }
 
 Value ImageLayout::FromChannelsLast(Value image) const {
-  return MoveAxis(image, rank_, rank_ - 1, channel_axis());
+  return MoveAxis(OfRank(image, rank_), rank_ - 1, channel_axis());
 }
 
 Shape ImageLayout::ToChannelsFirst(const Shape& image) const {
@@ -106,12 +91,6 @@ kernels::Window Sliding::Over(const Shape& image, const Shape& sizes) const {
 Shape Sliding::OutputShape(const Shape& image, const Shape& sizes, int64_t channels) const {
   return layout_.FromChannelsFirst(
       ImageShape(layout_.ToChannelsFirst(image), channels, Over(image, sizes)));
-}
-
-void RequireShape(const InferContext& context, int input, std::string_view name,
-                  const Shape& expected) {
-  Require(Merge(context.shape(input), expected).has_value(), kShapeMismatch,
-          "input '{}' must have shape {}, got {}", name, expected, context.shape(input));
 }
 
 }  // namespace graphd::runtime

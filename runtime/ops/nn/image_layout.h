@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/graph/builder.h"
+#include "runtime/ops/nn/checks.h"
 #include "runtime/ops/window_rules.h"
 
 // TensorFlow's ops on images have their channels where `data_format` says, and describe a window by
@@ -72,9 +72,5 @@ class Sliding {
   std::string padding_;
   std::vector<int64_t> paddings_;
 };
-
-// Fails unless an input, such as a gradient, can have the given shape.
-void RequireShape(const InferContext& context, int input, std::string_view name,
-                  const Shape& expected);
 
 }  // namespace graphd::runtime

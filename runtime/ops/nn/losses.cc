@@ -5,7 +5,7 @@
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/reductions/normalize.h"
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 
 namespace graphd::runtime {
 namespace {
@@ -14,22 +14,22 @@ const Attr<int64_t> kTop{"k"};
 
 std::vector<Value> ExpandL2Loss(Expansion& expansion) {
   Builder& builder = expansion.builder();
-  const Value x = nn::Widened(builder.Op("Reshape", {expansion.input(0), builder.Ints({-1})}));
+  const Value x = WidenFloat(builder.Op("Reshape", {expansion.input(0), builder.Ints({-1})}));
   const Value loss = builder.Op("Sum", {x * x, builder.Int(0)}) * 0.5;
   return {builder.Cast(loss, expansion.input(0).dtype())};
 }
 
 std::vector<Value> ExpandCrossEntropy(Expansion& expansion) {
   Builder& builder = expansion.builder();
-  Value logits = nn::Widened(expansion.input(0));
-  const Value labels = nn::Widened(expansion.input(1));
+  Value logits = WidenFloat(expansion.input(0));
+  const Value labels = WidenFloat(expansion.input(1));
   // Softmax must see all of the classes, even if one logit stands for them.
   if (logits.shape().rank() != 2 || logits.shape()[1] <= 1) {
-    const Value shape = builder.Op("BroadcastArgs", {nn::ShapeOf(logits), nn::ShapeOf(labels)});
-    logits = nn::OfRank(builder.Op("BroadcastTo", {logits, shape}), 2);
+    const Value shape = builder.Op("BroadcastArgs", {ShapeOf(logits), ShapeOf(labels)});
+    logits = OfRank(builder.Op("BroadcastTo", {logits, shape}), 2);
   }
   const Value logs = builder.Op("LogSoftmax", {logits});
-  const Value loss = builder.Op("Sum", {nn::OfRank(labels * -logs, 2), builder.Int(1)});
+  const Value loss = builder.Op("Sum", {OfRank(labels * -logs, 2), builder.Int(1)});
   const DType dtype = expansion.input(0).dtype();
   return {builder.Cast(loss, dtype), builder.Cast(builder.Op("Exp", {logs}) - labels, dtype)};
 }

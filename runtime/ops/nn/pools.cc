@@ -48,8 +48,8 @@ std::vector<Arg> MaxGradientInputs() {
 OpDef MaxGradientOp(std::string_view name, PoolForm form) {
   const auto infer = [form](InferContext& context) {
     const Shape pooled = form.PooledShape(context, context.shape(0));
-    RequireShape(context, 1, "orig_output", pooled);
-    RequireShape(context, 2, "grad", pooled);
+    RequireInputShape(context, 1, "orig_output", pooled);
+    RequireInputShape(context, 2, "grad", pooled);
     LikeFirstInput(context);
   };
   const auto kernel = [form](KernelContext& context) {
@@ -68,8 +68,8 @@ OpDef MaxGradientOp(std::string_view name, PoolForm form) {
 OpDef SecondMaxGradientOp(std::string_view name, PoolForm form) {
   const auto infer = [form](InferContext& context) {
     const Shape pooled = form.PooledShape(context, context.shape(0));
-    RequireShape(context, 1, "orig_output", pooled);
-    RequireShape(context, 2, "grad", context.shape(0));
+    RequireInputShape(context, 1, "orig_output", pooled);
+    RequireInputShape(context, 2, "grad", context.shape(0));
     context.AddOutput(context.dtype(0), pooled);
   };
   const auto kernel = [form](KernelContext& context) {
@@ -92,7 +92,7 @@ OpDef SecondMaxGradientOp(std::string_view name, PoolForm form) {
 OpDef MeanGradientOp(std::string_view name, PoolForm form) {
   const auto infer = [form](InferContext& context) {
     const Shape image = SpelledShape(context, 0);
-    RequireShape(context, 1, "grad", form.PooledShape(context, image));
+    RequireInputShape(context, 1, "grad", form.PooledShape(context, image));
     context.AddOutput(context.dtype(1), image);
   };
   const auto kernel = [form](KernelContext& context) {

@@ -1,8 +1,8 @@
-#include "runtime/ops/nn/idioms.h"
+#include "runtime/ops/nn/checks.h"
 
 #include "runtime/graph/kernel_context.h"
 
-namespace graphd::runtime::nn {
+namespace graphd::runtime {
 namespace {
 
 const Attr<bool> kLastAxis{"last_axis"};
@@ -48,24 +48,10 @@ Value OfRank(Value value, int rank) {
 Value ShapedLike(Value value, Value like) { return Checked(value, like, false); }
 Value WithChannelsOf(Value value, Value image) { return Checked(value, image, true); }
 
-Value Widened(Value value) {
-  const bool narrow = value.dtype() == DType::kFloat16 || value.dtype() == DType::kBFloat16;
-  return narrow ? value.builder().Cast(value, DType::kFloat32) : value;
+void RequireInputShape(const InferContext& context, int input, std::string_view name,
+                       const Shape& expected) {
+  Require(Merge(context.shape(input), expected).has_value(), kShapeMismatch,
+          "input '{}' must have shape {}, got {}", name, expected, context.shape(input));
 }
 
-Value AsFloats(Value value) {
-  return kFloats.contains(value.dtype()) ? value : value.builder().Cast(value, DType::kFloat64);
-}
-
-Value ShapeOf(Value value) {
-  return value.builder().Op("Shape", {value}, {{"out_type", DType::kInt64}});
-}
-
-Value DimOf(Value value, int64_t axis) {
-  Builder& builder = value.builder();
-  const Shape& shape = value.shape();
-  if (axis < shape.rank() && shape[axis] != kUnknownDim) return builder.Int(shape[axis]);
-  return builder.Op("GatherV2", {ShapeOf(value), builder.Int(axis), builder.Int(0)});
-}
-
-}  // namespace graphd::runtime::nn
+}  // namespace graphd::runtime

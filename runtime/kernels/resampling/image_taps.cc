@@ -1,0 +1,90 @@
+#include "runtime/kernels/resampling/image_taps.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace graphd::kernels {
+namespace {
+
+Taps ZeroTaps(int64_t rows, int64_t count, const Workspace& workspace) {
+  return {Tensor::Zeros(DType::kInt64, {rows, count}, workspace.account()),
+          Tensor::Zeros(DType::kFloat64, {rows, count}, workspace.account())};
+}
+
+// Keys' kernel, for a distance of at most 2.
+double CubicWeight(double distance, double a) {
+  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
+}
+
+// Positions may still lie outside the input.
+void FindCubicTaps(float center, bool half_pixel_centers, int64_t input, int64_t* positions,
+                   double* weights) {
+  constexpr float kSteps = 1024;  // TensorFlow looks the weights up in a table.
+  const float below = std::floor(center);
+  const double fraction = std::nearbyint((center - below) * kSteps) / kSteps;
+  double total = 0;
+  for (int k = 0; k < 4; ++k) {
+    positions[k] = static_cast<int64_t>(below) + k - 1;
+    const bool dropped = half_pixel_centers && (positions[k] < 0 || positions[k] >= input);
+    weights[k] =
+        dropped ? 0 : CubicWeight(std::abs(k - 1 - fraction), half_pixel_centers ? -0.5 : -0.75);
+    total += weights[k];
+  }
+  for (int k = 0; k < 4; ++k) weights[k] /= total;
+}
+
+}  // namespace
+
+Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
+                   const Workspace& workspace) {
+  const int64_t count = resizing.filter == ImageFilter::kNearest    ? 1
+                        : resizing.filter == ImageFilter::kBilinear ? 2
+                                                                    : 4;
+  const int64_t inset = resizing.align_corners && output > 1 ? 1 : 0;
+  const float scale = static_cast<float>(input - inset) / static_cast<float>(output - inset);
+  const float half = resizing.half_pixel_centers ? 0.5F : 0.0F;
+  Taps taps = ZeroTaps(output, count, workspace);
+  for (int64_t i = 0; i < output; ++i) {
+    int64_t* const positions = taps.positions.mutable_data<int64_t>() + i * count;
+    double* const weights = taps.weights.mutable_data<double>() + i * count;
+    const float scaled = (static_cast<float>(i) + half) * scale;
+    const float center = scaled - half;
+    if (resizing.filter == ImageFilter::kNearest) {
+      positions[0] = static_cast<int64_t>(resizing.align_corners ? std::round(scaled) : scaled);
+      weights[0] = 1;
+    } else if (resizing.filter == ImageFilter::kBilinear) {
+      positions[0] = static_cast<int64_t>(std::floor(center));
+      positions[1] = static_cast<int64_t>(std::ceil(center));
+      weights[1] = center - std::floor(center);
+      weights[0] = 1 - weights[1];
+    } else {
+      FindCubicTaps(center, resizing.half_pixel_centers, input, positions, weights);
+    }
+    for (int k = 0; k < count; ++k) positions[k] = std::clamp<int64_t>(positions[k], 0, input - 1);
+  }
+  return taps;
+}
+
+Taps AdjointTaps(const Taps& taps, int64_t input, const Workspace& workspace) {
+  const std::span<const int64_t> sources = taps.positions.values<int64_t>();
+  Tensor tally = Tensor::Zeros(DType::kInt64, {input}, workspace.account());
+  const std::span readers(tally.mutable_data<int64_t>(), input);
+  for (const int64_t source : sources) ++readers[source];
+  const int64_t count = std::ranges::max(readers);
+  Taps adjoint = ZeroTaps(input, count, workspace);
+  int64_t* const positions = adjoint.positions.mutable_data<int64_t>();
+  std::fill_n(positions, input * count, -1);
+  for (int64_t tap = std::ssize(sources) - 1; tap >= 0; --tap) {
+    const int64_t at = sources[tap] * count + --readers[sources[tap]];
+    positions[at] = tap / taps.positions.dim(1);
+    adjoint.weights.mutable_data<double>()[at] = taps.weights.data<double>()[tap];
+  }
+  // Spare taps have no weight, and read what their row reads anyway.
+  for (int64_t at = 0; at < input * count; ++at) {
+    if (positions[at] < 0) positions[at] = positions[at - at % count];
+  }
+  return adjoint;
+}
+
+}  // namespace graphd::kernels
