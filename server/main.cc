@@ -38,7 +38,7 @@ void Declare(CLI::App& app, Flags& flags) {
          "The most tensor bytes in all sessions, such as 2GiB; 80% of the memory by default")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true));
   app.add_option("--model", flags.daemon.models,
-                 "An ONNX model to load once, for sessions to share; may be repeated")
+                 "A model to load once, for sessions to share; may be repeated")
       ->type_name("NAME=PATH")
       ->default_str("");
   app.add_option("--data-dir", master.data_dir, "The one folder in which graphs may touch files")
@@ -75,7 +75,8 @@ void Serve(Flags flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
-  umask(S_IRWXG | S_IRWXO);  // A socket file is for its owner alone.
+  umask(S_IRWXG | S_IRWXO);       // A socket file is for its owner alone.
+  std::signal(SIGXFSZ, SIG_IGN);  // A checkpoint past `ulimit -f` fails only its own save.
   KeepFreedMemory();
   if (std::string& folder = flags.daemon.master.data_dir; !folder.empty()) {
     folder = std::filesystem::absolute(folder).lexically_normal();

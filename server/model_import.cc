@@ -1,8 +1,9 @@
 #include <map>
+#include <set>
 
 #include "proto/wire/chunks.h"
 #include "proto/wire/failure.h"
-#include "runtime/import/onnx/import.h"
+#include "runtime/import/import.h"
 #include "server/encode.h"
 #include "server/models.h"
 #include "server/streams.h"
@@ -54,6 +55,15 @@ class IncomingFiles {
   std::map<std::string, Tensor> early_;
 };
 
+runtime::ImportOptions OptionsOf(const Request::Start& start) {
+  runtime::ImportOptions options{.name = start.name(), .signature = start.signature()};
+  std::set<std::string> seen;
+  for (const std::string& output : start.outputs()) {
+    if (seen.insert(output).second) options.outputs.push_back(output);
+  }
+  return options;
+}
+
 }  // namespace
 
 void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> read,
@@ -62,15 +72,13 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
   Require(read(first) && first.has_start(), kBadRequest, "an import begins with a start");
   const Request::Start& start = first.start();
   Require(!start.name().empty(), kBadRequest, "the model needs a name");
-  Require(start.format() == Request::ONNX, kUnsupported, "there is no model format number {}",
-          static_cast<int>(start.format()));
   const std::optional<DeviceId> device = master.devices().Find(start.device());
 
   Call call(master, start.session_id(), caller);
   runtime::Session& session = call.session();
   IncomingFiles files(read, write, session.account());
-  runtime::Model model = runtime::ImportOnnx(
-      files.Take(""), [&](const std::string& path) { return files.Take(path); },
+  runtime::Model model = runtime::ImportModel(
+      files.Take(""), OptionsOf(start), [&](const std::string& path) { return files.Take(path); },
       session.Workspace(call.cancellation()));
 
   v1::ImportModelResponse response;

@@ -7,7 +7,7 @@
 #include "proto/wire/chunks.h"
 #include "proto/wire/failure.h"
 #include "proto/wire/model_files.h"
-#include "runtime/import/onnx/import.h"
+#include "runtime/import/import.h"
 
 namespace graphd::server {
 namespace {
@@ -58,9 +58,10 @@ void LoadSharedModel(runtime::Master& master, const std::string& name,
   std::unique_ptr<runtime::Session> holder = master.NewSession({});
   const Account account = holder->account();
   Cancellation never;
-  runtime::Model model = runtime::ImportOnnx(
-      ReadFile(path, account),
-      [&](const std::string& file) { return ReadFile(wire::FileBeside(path, file), account); },
+  const std::filesystem::path main_file = wire::MainFileOf(path);
+  runtime::Model model = runtime::ImportModel(
+      ReadFile(main_file, account), {.name = name},
+      [&](const std::string& file) { return ReadFile(wire::FileBeside(main_file, file), account); },
       holder->Workspace(never));
   runtime::ModelNames names = AddModel(*holder, std::move(model), name, std::nullopt, never);
   master.Share(std::make_shared<runtime::SharedModel>(std::move(holder), std::move(names)));

@@ -28,17 +28,22 @@ void Declare(CLI::App& app, Arguments& given) {
   };
 
   CLI::App* run =
-      command("run", "Run an ONNX model on .npy files", [&] { RunModel(given.target, given.run); });
-  run->add_option("model", given.run.model, "The model's file")->required();
+      command("run", "Run a model on .npy files", [&] { RunModel(given.target, given.run); });
+  CLI::App* describe = command("describe", "Show a model's inputs and outputs",
+                               [&] { DescribeModel(given.target, given.run); });
+  for (CLI::App* subcommand : {run, describe}) {
+    subcommand
+        ->add_option("model", given.run.model,
+                     "An ONNX file, a frozen GraphDef or a SavedModel's folder")
+        ->required();
+    subcommand->add_option("--fetch", given.run.fetches, "An output to compute; by default all")
+        ->allow_extra_args(false);
+    subcommand->add_option("--signature", given.run.signature,
+                           "Of a SavedModel; by default serving_default, or the only one");
+  }
   run->add_option("--feed", given.run.feeds, "An input, as NAME=FILE.npy")->allow_extra_args(false);
-  run->add_option("--fetch", given.run.fetches, "An output to compute; by default all")
-      ->allow_extra_args(false);
   run->add_option("--out", given.run.out, "The folder for OUTPUT.npy")->required();
 
-  command("describe", "Show a model's inputs and outputs",
-          [&] { DescribeModel(given.target, given.run.model); })
-      ->add_option("model", given.run.model, "The model's file")
-      ->required();
   command("sessions", "List a daemon's sessions", [&] { ListSessions(given.target); });
   command("devices", "List a daemon's devices", [&] { ListDevices(given.target); });
   CLI::App* ops = command("ops", "List the ops, or describe one", [&] {

@@ -27,6 +27,11 @@ std::map<std::string, Tensor> ReadFeeds(const std::vector<std::string>& argument
   return feeds;
 }
 
+Model Import(Session& session, const RunArguments& arguments) {
+  return session.ImportModel(arguments.model, ImportOptions{.outputs = arguments.fetches,
+                                                            .signature = arguments.signature});
+}
+
 // The model chose the name, so it must stay the name of one file.
 std::string FileNameFor(std::string output) {
   std::ranges::replace_if(
@@ -35,13 +40,10 @@ std::string FileNameFor(std::string output) {
 }
 
 // The tensor that goes into each file.
-std::map<std::string, Output> ChooseOutputs(Session& session, const Model& model,
-                                            const std::vector<std::string>& chosen) {
-  for (const std::string& name : chosen) model.outputs[name];
+std::map<std::string, Output> OutputsByFile(Session& session, const Model& model) {
   std::map<std::string, std::string> names_by_file;
   std::map<std::string, Output> outputs;
   for (const Ports::Port& port : model.outputs) {
-    if (!chosen.empty() && std::ranges::count(chosen, port.name) == 0) continue;
     const std::string file = FileNameFor(port.name);
     const std::string& owner = names_by_file.emplace(file, port.name).first->second;
     Require(owner == port.name, kBadRequest,
@@ -69,12 +71,12 @@ std::map<std::string, Output> ChooseOutputs(Session& session, const Model& model
 void RunModel(const std::string& target, const RunArguments& arguments) {
   const std::map<std::string, Tensor> values = ReadFeeds(arguments.feeds);
   Session session = Session::Connect(target, kShortLease);
-  const Model model = session.ImportModel(arguments.model);
+  const Model model = Import(session, arguments);
   Feeds feeds;
   for (const auto& [name, value] : values) feeds.emplace_back(model.inputs[name], value);
   std::vector<std::string> files;
   std::vector<Output> fetches;
-  for (const auto& [file, tensor] : ChooseOutputs(session, model, arguments.fetches)) {
+  for (const auto& [file, tensor] : OutputsByFile(session, model)) {
     files.push_back(file);
     fetches.push_back(tensor);
   }
@@ -96,9 +98,9 @@ void RunModel(const std::string& target, const RunArguments& arguments) {
   PrintTable(rows);
 }
 
-void DescribeModel(const std::string& target, const std::string& path) {
+void DescribeModel(const std::string& target, const RunArguments& arguments) {
   Session session = Session::Connect(target, kShortLease);
-  const Model model = session.ImportModel(path);
+  const Model model = Import(session, arguments);
   std::vector<std::vector<std::string>> rows;
   for (const auto& [role, ports] :
        {std::pair("input", &model.inputs), {"output", &model.outputs}}) {

@@ -28,14 +28,18 @@ std::string StemOf(const fs::path& path) {
 
 }  // namespace
 
-v1::Model UploadModel(SessionCore& session, const fs::path& path, const std::string& device) {
+v1::Model UploadModel(SessionCore& session, const fs::path& model_path,
+                      const ImportOptions& options) {
+  const fs::path path = wire::MainFileOf(model_path);
   Connection& connection = session.connection();
   CallContext context;
   const std::unique_ptr<Stream> stream = connection.stub().ImportModel(&context);
   v1::ImportModelRequest request;
   request.mutable_start()->set_session_id(session.id());
   request.mutable_start()->set_name(session.NewGraphName(StemOf(path)));
-  request.mutable_start()->set_device(device);
+  request.mutable_start()->set_device(options.device);
+  request.mutable_start()->set_signature(options.signature);
+  for (const std::string& output : options.outputs) request.mutable_start()->add_outputs(output);
   stream->Write(request);
   SendFile(connection, *stream, "", path);
 

@@ -110,8 +110,12 @@ Function Session::Define(const std::vector<Output>& parameters, const std::vecto
   return function;
 }
 
+Model Session::ImportModel(const std::filesystem::path& path, const ImportOptions& options) {
+  return Decode(client::UploadModel(*core_, path, options), *this);
+}
+
 Model Session::ImportModel(const std::filesystem::path& path, const std::string& device) {
-  return Decode(client::UploadModel(*core_, path, device), *this);
+  return ImportModel(path, ImportOptions{.device = device});
 }
 
 Model Session::model() {

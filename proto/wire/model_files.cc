@@ -11,6 +11,15 @@ namespace graphd::wire {
 
 namespace fs = std::filesystem;
 
+fs::path MainFileOf(const fs::path& model) {
+  std::error_code ignored;
+  if (!fs::is_directory(model, ignored)) return model;
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    if (fs::exists(model / name, ignored)) return model / name;
+  }
+  Fail(kBadFile, "cannot read {}: it is a folder without a saved_model.pb", model.string());
+}
+
 fs::path FileBeside(const fs::path& model, const fs::path& name) {
   Require(name.is_relative() && std::ranges::count(name, fs::path("..")) == 0 &&
               name.native().find('\0') == std::string::npos,

@@ -9,6 +9,9 @@
 // Reading the files of a model, which a client does to send them and the daemon for --model.
 namespace graphd::wire {
 
+// The path itself, or for a folder the saved_model.pb or saved_model.pbtxt in it.
+std::filesystem::path MainFileOf(const std::filesystem::path& model);
+
 // Where the file is that `model` calls `name`. Fails on a name that is absolute or has a "..".
 // Only the spelling counts, so the files may be links, as in a Hugging Face cache.
 std::filesystem::path FileBeside(const std::filesystem::path& model,

@@ -1,2 +1,2 @@
 find_package(ONNX REQUIRED)
-graphd_folder(graphd_import USES graphd_graph graphd_tensorflow_graph_proto PRIVATE onnx_proto)
+graphd_folder(graphd_import USES graphd_graph graphd_checkpoint PRIVATE onnx_proto)

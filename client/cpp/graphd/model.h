@@ -31,6 +31,14 @@ class Ports {
   std::vector<Port> ports_;
 };
 
+struct ImportOptions {
+  std::string device;
+  // The model's outputs, if not all of its own. TensorFlow's models may also give any other tensor.
+  std::vector<std::string> outputs;
+  // Of a SavedModel. By default "serving_default", or the only one.
+  std::string signature;
+};
+
 // An imported model. Feed its `inputs` and fetch its `outputs`, or call it on other tensors.
 struct Model {
   Ports inputs;

@@ -86,7 +86,8 @@ class Session : public Runner {
   // nodes that no result needs go in `effects`.
   Function Define(const std::vector<Output>& parameters, const std::vector<Output>& results,
                   const std::vector<Output>& effects = {});
-  // Sends an ONNX model, with the external files that it names beside it.
+  // Sends an ONNX model, a frozen GraphDef or a SavedModel's folder, with the files that it needs.
+  Model ImportModel(const std::filesystem::path& path, const ImportOptions& options);
   Model ImportModel(const std::filesystem::path& path, const std::string& device = {});
   // The daemon's model that this session was made from. Fails if there is none.
   Model model();

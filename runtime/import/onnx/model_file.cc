@@ -19,7 +19,8 @@ constexpr int kFunctionDefaultsField = 11;
 constexpr int kFunctionOverloadField = 13;
 
 void RequireIntact(bool intact) {
-  Require(intact, kBadFile, "the file is not an ONNX model, or is damaged or cut short");
+  Require(intact, kBadFile,
+          "the file is not an ONNX model or one of TensorFlow's, or is damaged or cut short");
 }
 
 // Parses a message, but hands each occurrence of one length-delimited field to `take` instead.

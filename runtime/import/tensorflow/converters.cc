@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "runtime/import/tensorflow/attributes.h"
+#include "runtime/import/tensorflow/constant_variables.h"
 #include "runtime/import/tensorflow/tensors.h"
 
 namespace graphd::runtime::tf_import {
@@ -142,10 +143,14 @@ using CallConverter = decltype(&ConvertCall);
 
 CallConverter FindCallConverter(std::string_view op, const Library& library) {
   static const absl::flat_hash_map<std::string_view, CallConverter> converters = {
-      {"Case", ConvertCase},   {"StatelessCase", ConvertCase},
-      {"If", ConvertIf},       {"StatelessIf", ConvertIf},
-      {"While", ConvertWhile}, {"StatelessWhile", ConvertWhile},
-      {"PartitionedCall", ConvertCall}, {"StatefulPartitionedCall", ConvertCall},
+      {"Case", ConvertCase},
+      {"StatelessCase", ConvertCase},
+      {"If", ConvertIf},
+      {"StatelessIf", ConvertIf},
+      {"While", ConvertWhile},
+      {"StatelessWhile", ConvertWhile},
+      {"PartitionedCall", ConvertCall},
+      {"StatefulPartitionedCall", ConvertCall},
   };
   if (const auto found = converters.find(op); found != converters.end()) return found->second;
   return library.contains(op) ? ConvertCall : nullptr;
@@ -154,6 +159,7 @@ CallConverter FindCallConverter(std::string_view op, const Library& library) {
 }  // namespace
 
 Operands Convert(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
+  if (const std::optional<Value> read = ReadConstantVariable(node, inputs, site)) return {{read}};
   if (const Converter convert = FindConverter(node.op())) return convert(node, inputs, site);
   if (const CallConverter convert = FindCallConverter(node.op(), site.translation().library)) {
     return convert(node, inputs, wanted, site);
@@ -164,7 +170,8 @@ Operands Convert(const SourceNode& node, const Operands& inputs, Wanted wanted, 
 }
 
 bool CanConvert(const std::string& op, const Library& library) {
-  return FindConverter(op) != nullptr || FindCallConverter(op, library) != nullptr || FindCounterpart(op) != nullptr;
+  return FindConverter(op) != nullptr || FindCallConverter(op, library) != nullptr ||
+         FindCounterpart(op) != nullptr;
 }
 
 TensorType PlaceholderType(const SourceNode& node) {

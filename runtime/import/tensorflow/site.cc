@@ -38,8 +38,9 @@ void Site::Begin(const SourceNode& node) {
 
 Value Site::Use(const Operand& operand) {
   if (operand.value) return *operand.value;
-  const Value handle = HandleOf(operand);
-  return IsReferenceVariable(*operand.variable) ? builder_.Op("ReadVariableOp", {handle}) : handle;
+  if (!IsReferenceVariable(*operand.variable)) return HandleOf(operand);
+  if (const std::optional<Value> constant = ConstantOf(*operand.variable)) return *constant;
+  return builder_.Op("ReadVariableOp", {HandleOf(operand)});
 }
 
 Values Site::Use(const Operands& operands) {
@@ -60,6 +61,11 @@ Value Site::HandleOf(const Operand& operand) {
                                     {"shared_name", VariableName(variable)}});
   handles_.emplace(&variable, handle);
   return handle;
+}
+
+std::optional<Value> Site::ConstantOf(const SourceNode& variable) {
+  const Tensor value = translation_.constant_of ? translation_.constant_of(variable) : Tensor();
+  return value ? std::optional(builder_.Constant(value)) : std::nullopt;
 }
 
 bool IsReferenceVariable(const SourceNode& node) {

@@ -30,6 +30,7 @@ struct Translation {
   const Library& library;
   // Whether a placeholder that is not fed passes as a node, rather than failing.
   bool allows_unfed = false;
+  ConstantVariables constant_of = nullptr;
   int64_t nodes_translated = 0;
 };
 
@@ -53,6 +54,8 @@ class Site {
   Values Use(const Operands& operands);
   // As the input of an op on variables.
   Value HandleOf(const Operand& operand);
+  // Nothing unless the translation takes the variable for a constant.
+  std::optional<Value> ConstantOf(const SourceNode& variable);
 
  private:
   Translation& translation_;

@@ -81,7 +81,8 @@ TranslatedStep SourceGraph::Translate(const Step& step, const kernels::Workspace
   TranslatedStep translated;
   NodeList& nodes = translated.function.nodes;
   ListBuilder builder(nodes, workspace);
-  Translation translation{.library = library_, .allows_unfed = step.partial};
+  Translation translation{
+      .library = library_, .allows_unfed = step.partial, .constant_of = step.constant_of};
   Site site(translation, builder);
 
   std::optional<StepOrder> order;

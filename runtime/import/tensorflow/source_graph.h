@@ -36,6 +36,7 @@ class SourceGraph {
     bool partial = false;
     // Where a node with such a `device` runs; nothing leaves it open. May fail.
     std::function<std::optional<DeviceId>(const std::string& device)> place = nullptr;
+    ConstantVariables constant_of = nullptr;
   };
 
   // Adds everything or, on failure, nothing; it takes the contents of `graph`. Functions that it

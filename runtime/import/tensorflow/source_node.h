@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,9 @@ struct SourceNode {
     return inputs[index];
   }
 };
+
+// The value of the variable that a node names, if that never changes. Otherwise no tensor.
+using ConstantVariables = std::function<Tensor(const SourceNode& variable)>;
 
 // Runs `work`, and blames the node for its failure.
 template <class Work>

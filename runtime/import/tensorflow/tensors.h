@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/checkpoint/types.h"
 #include "runtime/core/tensor.h"
 #include "runtime/kernels/workspace.h"
 #include "tensorflow/graph.pb.h"
@@ -10,18 +11,16 @@
 // TensorFlow's types, shapes and tensors, to and from ours.
 namespace graphd::runtime::tf_import {
 
-// Fails with kUnsupported on a type that we lack. A variant is a resource.
-DType DecodeType(tensorflow::DataType type);
-tensorflow::DataType EncodeType(DType dtype);
+using checkpoint::DecodeShape;
+using checkpoint::DecodeType;
+using checkpoint::EncodeShape;
+using checkpoint::EncodeType;
 
 // Complex numbers can be fed, passed on and fetched. They travel as floats, with a last axis of 2.
 bool IsComplex(tensorflow::DataType type);
 DType CarrierType(tensorflow::DataType type);
 // Turns the encoding of such floats into that of the complex numbers.
 void MakeComplex(tensorflow::TensorProto& message);
-
-Shape DecodeShape(const tensorflow::TensorShapeProto& shape);
-void EncodeShape(const Shape& shape, tensorflow::TensorShapeProto& message);
 
 Tensor DecodeTensor(const tensorflow::TensorProto& message, const kernels::Workspace& workspace);
 // Of a dense tensor.

@@ -5,7 +5,7 @@ import queue
 import re
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
 
 from graphd._errors import Error, invalid
@@ -29,9 +29,26 @@ class Import:
             return False
 
 
-def import_model(link: Link, path: Path, device: str) -> Import:
+@dataclass(frozen=True)
+class Options:
+    device: str
+    outputs: tuple[str, ...]
+    signature: str
+
+
+def main_file(model: Path) -> Path:
+    """The path itself, or for a folder the SavedModel's file in it."""
+    if not os.path.isdir(model):
+        return model
+    for name in ("saved_model.pb", "saved_model.pbtxt"):
+        if os.path.exists(model / name):
+            return model / name
+    raise invalid("BAD_FILE", f"cannot read {model}: it is a folder without a saved_model.pb")
+
+
+def import_model(link: Link, path: Path, options: Options) -> Import:
     stem = re.sub(r"[^\w-]", "", path.stem, flags=re.ASCII)
-    start = pb.ImportModelRequest.Start(session_id=link.id, name=new_name(stem), device=device)
+    start = pb.ImportModelRequest.Start(session_id=link.id, name=new_name(stem), **asdict(options))
     stamps: dict[Path, tuple[int, ...]] = {}
     wanted: queue.SimpleQueue[str | None] = queue.SimpleQueue()
     wanted.put("")

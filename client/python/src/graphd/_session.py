@@ -175,17 +175,28 @@ class Session(Graph):
         adopted._description = reply.handle
         return adopted
 
-    def import_model(self, path: str | os.PathLike[str], *, device: str = "") -> Model:
-        """Sends an ONNX model, and the external files that it names beside it.
+    def import_model(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        outputs: str | Iterable[str] = (),
+        signature: str = "",
+        device: str = "",
+    ) -> Model:
+        """Sends an ONNX model, a frozen GraphDef or a SavedModel's folder, with the files it needs.
 
-        Until those files change, importing them again gives the same model at no cost.
+        `outputs` chooses among the model's own; TensorFlow's may also give any other tensor.
+        A SavedModel's `signature` is by default "serving_default", or the only one.
+        Until the files change, importing them again gives the same model at no cost.
         """
-        file = Path(path).absolute()
+        file = _model_files.main_file(Path(path).absolute())
+        names = (outputs,) if isinstance(outputs, str) else tuple(outputs)
+        options = _model_files.Options(device, names, signature)
         with self._import_lock:
-            known = self._imports.get((file, device))
+            known = self._imports.get((file, options))
             if known is None or not known.is_current():
-                known = _model_files.import_model(self._link, file, device)
-                self._imports[file, device] = known
+                known = _model_files.import_model(self._link, file, options)
+                self._imports[file, options] = known
         return Model(self, known.model)
 
     def variable(
@@ -253,7 +264,7 @@ class Session(Graph):
         weakref.finalize(self, self._link.abandon).atexit = False
         self._outbox = Outbox()
         self._recipes = Recipes()
-        self._imports: dict[tuple[Path, str], _model_files.Import] = {}
+        self._imports: dict[tuple[Path, _model_files.Options], _model_files.Import] = {}
         self._import_lock = threading.Lock()
 
     def _joined_with(self, node: Node) -> Graph:
