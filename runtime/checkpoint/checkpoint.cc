@@ -68,7 +68,7 @@ void Absorb(const DataDir& data_dir, const std::string& source, const Index& ind
 
 void Save(const DataDir& data_dir, const std::string& prefix, const std::vector<Item>& items,
           std::span<const Tensor> tensors, const kernels::Workspace& workspace) {
-  data_dir.MakeFoldersFor(IndexPath(prefix));
+  data_dir.MakeFolderFor(IndexPath(prefix));
   Transaction transaction;
   const File& shard = transaction.Create(data_dir.PlaceOf(ShardPath(prefix, 0, 1)));
   const File& index_file = transaction.Create(data_dir.PlaceOf(IndexPath(prefix)));
@@ -118,7 +118,7 @@ void Merge(const DataDir& data_dir, const std::vector<std::string>& sources,
   }
   Require(!indexes.empty(), kBadValue, "none of the checkpoints to merge exists");
 
-  data_dir.MakeFoldersFor(IndexPath(prefix));
+  data_dir.MakeFolderFor(IndexPath(prefix));
   Transaction transaction;
   for (int shard = 0; shard < merged.num_shards; ++shard) {
     transaction.Move(data_dir.PlaceOf(shards[shard]),

@@ -83,16 +83,14 @@ Place DataDir::PlaceOf(const std::string& path) const {
           resolved.filename(), path};
 }
 
-void DataDir::MakeFoldersFor(const std::string& path) const {
-  fs::path made;
-  for (const fs::path& name : Resolve(path).parent_path()) {
-    const File parent = Open(made, O_RDONLY | O_DIRECTORY, path);
-    if (mkdirat(parent.descriptor(), name.c_str(), kFolderMode) == 0) {
-      parent.Sync();
-    } else if (errno != EEXIST) {
-      FailWithErrno("make the folder of", path);
-    }
-    made /= name;
+void DataDir::MakeFolderFor(const std::string& path) const {
+  const fs::path folder = Resolve(path).parent_path();
+  if (folder.empty()) return;
+  const File parent = Open(folder.parent_path(), O_RDONLY | O_DIRECTORY, path);
+  if (mkdirat(parent.descriptor(), folder.filename().c_str(), kFolderMode) == 0) {
+    parent.Sync();
+  } else if (errno != EEXIST) {
+    FailWithErrno("make the folder of", path);
   }
 }
 

@@ -27,8 +27,8 @@ class DataDir {
   File OpenForReading(const std::string& path) const;
   // Of a file that need not exist.
   Place PlaceOf(const std::string& path) const;
-  // Makes the folders on the way to a file.
-  void MakeFoldersFor(const std::string& path) const;
+  // Makes the folder that a file is to lie in, but none above that, as TensorFlow does.
+  void MakeFolderFor(const std::string& path) const;
   // Removes the folder that a file lay in, if that is empty and is not the root.
   void RemoveFolderOf(const std::string& path) const;
   // From the root, and without links: the same for any two spellings.

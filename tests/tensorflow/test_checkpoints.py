@@ -166,6 +166,7 @@ def test_slices_in_several_shards(ours, folder, dtype):
 
 MISTAKES = {
     "no checkpoint": lambda target, at: restore(target, at / "absent"),
+    "no folder": lambda target, at: save(target, at / "a/b/c", {"x": 1}),
     "no key": lambda target, at: restore(target, at / "c", "absent"),
     "another type": lambda target, at: restore(target, at / "c", dtype=tf.float32),
     "another shape": lambda target, at: restore(target, at / "c", part="4 0,2"),
