@@ -42,6 +42,14 @@ class TensorArray : public Resource {
     written_[index] = true;
   }
 
+  // The gradient of a split is a concatenation of its parts, without what was written after them.
+  void NoteSplit(int64_t parts) {
+    if (!adds_) split_parts_ = parts;
+  }
+  int64_t PartsToJoin() const {
+    return adds_ ? split_parts_.value_or(items_.size()) : items_.size();
+  }
+
   // One for each `source`. It starts as zeros in this one's shapes, and adds up what is written.
   Tensor Gradient(const std::string& source, const Account& account) {
     Require(depth_ < kMaxDerivatives, kLimitExceeded, "gradients of arrays nest too deeply");
@@ -50,6 +58,7 @@ class TensorArray : public Resource {
     const auto gradient =
         std::make_shared<TensorArray>(items_.dtype(), items_.element_shape(), false, true, account);
     gradient->depth_ = depth_ + 1;
+    gradient->split_parts_ = split_parts_;
     gradient->Resize(items_.size());
     for (const int64_t i : items_.AllIndices()) {
       if (items_.at(i))
@@ -66,6 +75,7 @@ class TensorArray : public Resource {
   const bool grows_;
   const bool adds_;
   int depth_ = 0;
+  std::optional<int64_t> split_parts_;
   std::map<std::string, Tensor> gradients_;
 };
 
@@ -133,6 +143,7 @@ void Split(KernelContext& context) {
        CutIntoParts(whole, NormalizeAxis(0, whole.rank()), context.input(2).ToInts())) {
     TensorArray::In(context).Write(index++, part, context.workspace());
   }
+  TensorArray::In(context).NoteSplit(index);
   SetFlow(context);
 }
 
@@ -158,7 +169,9 @@ void InferConcat(InferContext& context) {
 }
 
 void Concat(KernelContext& context) {
-  const TensorList& items = TensorArray::In(context).items();
+  const TensorArray& array = TensorArray::In(context);
+  TensorList items(array.items().dtype(), array.items().element_shape(), context.account());
+  for (int64_t i = 0; i < array.PartsToJoin(); ++i) items.Insert(i, array.items().at(i));
   context.SetOutput(0, items.Concat(context.output_type(0), 0, context.workspace()));
   context.SetOutput(1, LengthsOf(items, context.output_type(0), context.account()));
 }

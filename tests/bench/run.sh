@@ -14,6 +14,10 @@ calls() {
   "$PYTHON" -m tests.bench.python_client || status=1
 }
 
+tensorflow() {
+  "$PYTHON" -m tests.bench.tensorflow_client || status=1
+}
+
 products() {
   env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/bin/gemm_bench || status=1
 }
@@ -29,14 +33,15 @@ decoding() {
 }
 
 status=0
-(($# > 0)) || set -- calls products models decoding
+(($# > 0)) || set -- calls tensorflow products models decoding
 for suite in "$@"; do
   case $suite in
     calls) calls ;;
+    tensorflow) tensorflow ;;
     products) products ;;
     models) models ;;
     decoding) decoding ;;
-    *) echo "There is no suite '$suite'; there are calls, products, models and decoding." >&2 && exit 2 ;;
+    *) echo "There is no suite '$suite'; there are calls, tensorflow, products, models and decoding." >&2 && exit 2 ;;
   esac
 done
 exit $status

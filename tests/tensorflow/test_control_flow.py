@@ -64,8 +64,8 @@ def array_read_twice(x, n):
 
 
 def array_split(x, _):
-    array = tf.TensorArray(tf.float32, 2, infer_shape=False).split(x, [2, 3])
-    return array.read(1) ** 2
+    array = tf.TensorArray(tf.float32, 2, dynamic_size=True, infer_shape=False).split(x, [2, 3])
+    return array.write(2, x[:1] * 2).concat() ** 2
 
 
 def function_call(x, n):
@@ -188,7 +188,9 @@ def test_what_only_an_unused_result_needs_does_not_run(compare):
     def program(sess):
         count, flag = tf.Variable(0), tf.placeholder(tf.bool, [])
         first, _ = tf.cond(flag, lambda: (1, count.assign_add(1)), lambda: (2, count.assign(7)))
-        last, _ = tf.while_loop(lambda i, _: i < 3, lambda i, _: (i + 1, count.assign_add(1)), (0, 0))
+        last, _ = tf.while_loop(
+            lambda i, _: i < 3, lambda i, _: (i + 1, count.assign_add(1)), (0, 0)
+        )
         sess.run(count.initializer)
         return sess.run([first, last], {flag: True}), sess.run(count)
 

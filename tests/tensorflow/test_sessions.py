@@ -1,6 +1,9 @@
 """What a session offers besides arithmetic: feeds, variables, handles, partial runs, options."""
 
 import json
+import re
+import subprocess
+import sys
 import threading
 
 import grpc
@@ -10,7 +13,7 @@ import tensorflow.compat.v1 as tf
 from tensorflow.core.protobuf import config_pb2
 from tensorflow.python.client import timeline
 
-from tests.support.daemon import Daemon
+from tests.support.daemon import ROOT, Daemon
 from tests.support.protocol import Stub, pb
 from tests.support.raw_client import Session
 
@@ -35,7 +38,8 @@ def test_values_of_every_type_and_encoding(compare):
             value = value * (1 + 2j) if dtype.is_complex else value
             x = tf.placeholder(dtype)
             constants = [value, value[0], value[:0], np.tile(value, 999)]
-            results += sess.run([*map(tf.constant, constants), tf.constant(value[2], shape=[2, 2])])
+            filled = [tf.constant(value[2], shape=[2, 2]), tf.zeros([0, 3], dtype)]
+            results += sess.run([*map(tf.constant, constants), *filled])
             results += [sess.run(tf.identity(x), {x: constant}) for constant in constants]
         return results
 
@@ -231,3 +235,10 @@ def test_devices(target, device, exists):
         if not exists:
             with pytest.raises(tf.errors.InvalidArgumentError, match="Cannot assign a device"):
                 tf.Session(target).run(y)
+
+
+def test_the_manuals_code_runs(target):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tensorflow.md").read_text(), re.S)
+    subprocess.run(
+        [sys.executable, "-c", code.replace("grpc://127.0.0.1:7470", target)], check=True
+    )

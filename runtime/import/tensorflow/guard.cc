@@ -4,6 +4,12 @@
 #include <iterator>
 
 namespace graphd::runtime::tf_import {
+namespace {
+
+// Every tensor has a guard, so their lengths must not grow with the graph.
+constexpr size_t kMaxBranches = 1024;
+
+}  // namespace
 
 bool Guard::never() const {
   const auto contradict = [](int a, int b) { return a / 2 == b / 2; };
@@ -13,6 +19,8 @@ bool Guard::never() const {
 Guard Guard::operator&(const Guard& other) const {
   Guard both;
   std::ranges::set_union(branches_, other.branches_, std::back_inserter(both.branches_));
+  Require(both.branches_.size() <= kMaxBranches, kLimitExceeded, "branches nest more than {} deep",
+          kMaxBranches);
   return both;
 }
 

@@ -55,12 +55,12 @@ Tensor ListedValues(DType dtype, const tensorflow::TensorProto& message, const A
   }
 }
 
-// Repeats the last value, which consists of `parts` elements.
+// Cuts the list short, or repeats its last value, which consists of `parts` elements.
 Tensor Padded(const Tensor& listed, int64_t size, int64_t parts,
               const kernels::Workspace& workspace) {
-  Require(listed.size() <= size && listed.size() % parts == 0, kBadSize,
-          "a tensor of {} elements lists {}", size, listed.size());
-  if (listed.size() == size) return listed;
+  Require(listed.size() % parts == 0, kBadSize, "a complex number lacks its second part");
+  if (listed.size() >= size)
+    return kernels::Compact(kernels::Narrowed(listed, 0, 0, size), workspace);
   const Tensor whole = Tensor::Zeros(listed.dtype(), {size}, workspace.account());
   if (listed.size() > 0) {
     const int64_t missing = size - listed.size();
