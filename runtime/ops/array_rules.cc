@@ -28,6 +28,16 @@ Shape ShapeWithEntryPerAxis(const InferContext& context, int input, int per_axis
   return shape;
 }
 
+Shape ShapeWithPairPerAxis(const InferContext& context, int input, int paddings) {
+  const Shape table = context.ShapeOfRank(paddings, 2);
+  std::optional<Shape> shape = context.shape(input);
+  if (table[0] != kUnknownDim) shape = Merge(*shape, Shape::OfRank(table[0]));
+  Require(shape && (table[1] == 2 || table[1] == kUnknownDim), kShapeMismatch,
+          "'paddings' must have a pair for each axis of shape {}, got shape {}",
+          context.shape(input), table);
+  return *std::move(shape);
+}
+
 Shape RankOnly(const Shape& shape) {
   return shape.has_rank() ? Shape::OfRank(shape.rank()) : shape;
 }

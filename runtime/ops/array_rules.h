@@ -15,6 +15,8 @@ Shape SpelledShape(InferContext& context, int input);
 
 // The shape of `input`, of which the vector input `per_axis` has an element for each axis.
 Shape ShapeWithEntryPerAxis(const InferContext& context, int input, int per_axis);
+// The same, where the matrix input `paddings` has a row of two for each axis.
+Shape ShapeWithPairPerAxis(const InferContext& context, int input, int paddings);
 
 // The same rank, and nothing known of the dimensions.
 Shape RankOnly(const Shape& shape);

@@ -36,15 +36,25 @@ void Cast(KernelContext& context) {
 
 void InferBitcast(InferContext& context) {
   const DType dtype = TypeAttr(context, kType, kCastable);
-  Require(SizeOf(dtype) == SizeOf(context.dtype(0)), kUnsupported,
-          "the types must be of one size, got {} and {}", context.dtype(0), dtype);
-  context.AddOutput(dtype, context.shape(0));
+  const auto from = static_cast<int64_t>(SizeOf(context.dtype(0)));
+  const auto to = static_cast<int64_t>(SizeOf(dtype));
+  Shape shape = context.shape(0);
+  if (from > to) shape = Concatenate(shape, {from / to});
+  if (from < to && shape.has_rank()) {
+    const int last = shape.rank() - 1;
+    Require(last >= 0 && (shape[last] == kUnknownDim || shape[last] == to / from), kShapeMismatch,
+            "to make {} of {}, the last dimension must be {}, got shape {}", dtype,
+            context.dtype(0), to / from, shape);
+    shape = Subshape(shape, 0, last);
+  }
+  context.AddOutput(dtype, shape);
 }
 
 void Bitcast(KernelContext& context) {
   const Tensor& x = context.input(0);
   const std::span<const std::byte> bytes(x.data(), x.bytes());
-  context.SetOutput(0, Tensor::FromBytes(context.attr(kType), x.shape(), bytes, context.account()));
+  context.SetOutput(
+      0, Tensor::FromBytes(context.attr(kType), context.output_shape(0), bytes, context.account()));
 }
 
 // On the platforms that graphd runs on, a long double holds every value of every number type.
@@ -86,7 +96,7 @@ const RegisterOps kOps{
      .kernel = Cast,
      .loop = CastLoop},
     {.name = "Bitcast",
-     .doc = "The same bits as another type of the same size.",
+     .doc = "The same bits as another type. The parts of the wider one lie along a last axis.",
      .inputs = {{"input", kCastable}},
      .attrs = {&kType},
      .infer = InferBitcast,

@@ -1,5 +1,7 @@
 // Element-wise functions that are a few steps of the basic ones, and their gradients.
 
+#include "runtime/kernels/elementwise/special_loops.h"
+#include "runtime/ops/elementwise.h"
 #include "runtime/ops/spelled.h"
 
 namespace graphd::runtime {
@@ -28,14 +30,19 @@ OpDef GradientOp(std::string_view name, std::string_view doc, Value (*function)(
 
 Value Invert(Value x) { return Apply("BitwiseXor", {x, CastLike(x.builder().Int(-1), x)}); }
 
-// A count is held within the width of the type. Two half shifts keep the factors within it too.
 Value Shift(std::string_view op, Value x, Value count) {
   const Value most = ScalarLike(x, 8.0 * SizeOf(x.dtype()) - 1);
-  const Value bits = Apply("ClipByValue", {count, ZeroLike(x), most});
-  const Value two = ScalarLike(x, 2);
-  const Value half = Apply("Div", {bits, two});
-  for (const Value part : {half, bits - half}) x = Apply(op, {x, Apply("Pow", {two, part})});
-  return x;
+  return Apply(op, {x, Apply("ClipByValue", {count, ZeroLike(x), most})});
+}
+
+OpDef UncheckedShiftOp(std::string_view name, kernels::Shift shift) {
+  return {.name = name,
+          .doc = "A shift by a count that lies within the width of the type.",
+          .inputs = {{"x", kIntegers, kElementwise}, {"y", kIntegers, kElementwise}},
+          .traits = kWidens,
+          .infer = [](InferContext& rule) { rule.AddOutput(rule.dtype(0), BroadcastShape(rule)); },
+          .kernel = ApplyLoop,
+          .loop = [shift](const Node& node) { return FindLoop(shift, node.InputType(0)); }};
 }
 
 std::vector<Value> ExpandApproximateEqual(Expansion& expansion) {
@@ -63,10 +70,12 @@ const RegisterOps kOps{
     SpelledOp("Invert", "~x.", Invert, kIntegers),
     SpelledOp(
         "LeftShift", "x << y, with y held below the width of the type.",
-        [](Value x, Value y) { return Shift("Mul", x, y); }, kIntegers),
+        [](Value x, Value y) { return Shift("_LeftShift", x, y); }, kIntegers),
     SpelledOp(
         "RightShift", "x >> y, with y held below the width of the type.",
-        [](Value x, Value y) { return Shift("FloorDiv", x, y); }, kIntegers),
+        [](Value x, Value y) { return Shift("_RightShift", x, y); }, kIntegers),
+    UncheckedShiftOp("_LeftShift", kernels::Shift::kLeft),
+    UncheckedShiftOp("_RightShift", kernels::Shift::kRight),
     {.name = "ApproximateEqual",
      .doc = "|x - y| <= tolerance, for tensors of one shape.",
      .inputs = {{"x", kFloats, kT}, {"y", kFloats, kT}},

@@ -9,6 +9,8 @@
 namespace graphd::runtime {
 namespace {
 
+const Attr<bool> kInit{"init", false};
+
 void InferFill(InferContext& context) {
   context.ShapeOfRank(1, 0);
   context.AddOutput(context.dtype(1), SpelledShape(context, 0));
@@ -30,20 +32,15 @@ std::vector<Value> ExpandOnesLike(Expansion& expansion) {
 
 void InferPad(InferContext& context) {
   context.ShapeOfRank(2, 0);
-  const Shape table = context.ShapeOfRank(1, 2);
-  std::optional<Shape> shape = context.shape(0);
-  if (table[0] != kUnknownDim) shape = Merge(*shape, Shape::OfRank(table[0]));
-  Require(shape && (table[1] == 2 || table[1] == kUnknownDim), kShapeMismatch,
-          "'paddings' must have a pair for each axis of shape {}, got shape {}", context.shape(0),
-          table);
+  Shape shape = ShapeWithPairPerAxis(context, 0, 1);
   const std::optional<Dims> paddings = context.ints(1);
-  if (!paddings) return context.AddOutput(context.dtype(0), RankOnly(*shape));
+  if (!paddings) return context.AddOutput(context.dtype(0), RankOnly(shape));
   for (int i = 0; i < std::ssize(*paddings); ++i) {
     const int64_t padding = (*paddings)[i];
     Require(padding >= 0, kBadSize, "a padding cannot be negative, got {}", padding);
-    (*shape)[i / 2] = AddDims((*shape)[i / 2], padding);
+    shape[i / 2] = AddDims(shape[i / 2], padding);
   }
-  context.AddOutput(context.dtype(0), *std::move(shape));
+  context.AddOutput(context.dtype(0), std::move(shape));
 }
 
 // Peels the borders off one axis after another, so that each element is written once.
@@ -69,6 +66,14 @@ void RunPad(KernelContext& context) {
 std::vector<Value> ExpandPad(Expansion& expansion) {
   const Value input = expansion.input(0);
   return {expansion.builder().Op("PadV2", {input, expansion.input(1), ZeroLike(input)})};
+}
+
+std::vector<Value> ExpandEmpty(Expansion& expansion) {
+  Builder& builder = expansion.builder();
+  const DType dtype = expansion.attr(kDTypeAttr);
+  Require(kValues.contains(dtype), kBadAttribute, "attribute 'dtype' cannot be {}", dtype);
+  return {builder.Op(
+      "Fill", {expansion.input(0), builder.Constant(Tensor::Zeros(dtype, {}, builder.account()))})};
 }
 
 const RegisterOps kOps{
@@ -101,6 +106,11 @@ const RegisterOps kOps{
      .doc = "Adds paddings[i] = (before, after) zeros to each axis i.",
      .inputs = {{"input", kValues}, {"paddings", kIndexTypes}},
      .expand = ExpandPad},
+    {.name = "Empty",
+     .doc = "Zeros, whatever `init` says: stale memory is never shown.",
+     .inputs = {{"shape", kIndexTypes}},
+     .attrs = {&kDTypeAttr, &kInit},
+     .expand = ExpandEmpty},
 };
 
 }  // namespace

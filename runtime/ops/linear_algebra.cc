@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/linalg/linalg.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
@@ -17,6 +18,7 @@ const Attr<bool> kLower{"lower", true};
 const Attr<bool> kFullMatrices{"full_matrices", false};
 const Attr<bool> kComputeUv{"compute_uv", true};
 const Attr<bool> kComputeV{"compute_v", true};
+const Attr<DType> kOutputIdxType{"output_idx_type", DType::kInt32};
 
 MatrixShape SquareInput(const InferContext& context) {
   MatrixShape matrix = MatrixInput(context, 0);
@@ -105,6 +107,29 @@ void Determinant(KernelContext& context) {
   kernels::Determinant(context.input(0), context.AllocateOutput(0), context.workspace());
 }
 
+void InferLogDeterminant(InferContext& context) {
+  InferDeterminant(context);
+  InferDeterminant(context);
+}
+
+void LogDeterminant(KernelContext& context) {
+  kernels::LogDeterminant(context.input(0), context.AllocateOutput(0), context.AllocateOutput(1),
+                          context.workspace());
+}
+
+void InferLu(InferContext& context) {
+  InferSquare(context);
+  const MatrixShape matrix = SquareInput(context);
+  context.AddOutput(TypeAttr(context, kOutputIdxType, kIndexTypes),
+                    Concatenate(matrix.batch, {matrix.rows}));
+}
+
+void Lu(KernelContext& context) {
+  Tensor rows = Tensor::Allocate(DType::kFloat64, context.output_shape(1), context.account());
+  kernels::Lu(context.input(0), context.AllocateOutput(0), rows, context.workspace());
+  context.SetOutput(1, kernels::CastTo(context.attr(kOutputIdxType), rows, context.workspace()));
+}
+
 void Cholesky(KernelContext& context) {
   kernels::Cholesky(context.input(0), context.AllocateOutput(0), context.workspace());
 }
@@ -152,6 +177,21 @@ const RegisterOps kOps{
      .traits = kWidens,
      .infer = InferDeterminant,
      .kernel = Determinant},
+    {.name = "LogMatrixDeterminant",
+     .doc = "The sign of a matrix's determinant, and the logarithm of its size.",
+     .inputs = {{"input", kFloats, kMatrices}},
+     .outputs = {"sign", "log_abs_determinant"},
+     .traits = kWidens,
+     .infer = InferLogDeterminant,
+     .kernel = LogDeterminant},
+    {.name = "Lu",
+     .doc = "l and u in one matrix, with l u = input[p] and ones on the diagonal of l.",
+     .inputs = {{"input", kFloats, kMatrices}},
+     .outputs = {"lu", "p"},
+     .attrs = {&kOutputIdxType},
+     .traits = kWidens,
+     .infer = InferLu,
+     .kernel = Lu},
     {.name = "Cholesky",
      .doc = "The lower triangular l with l l' = input; NaN unless that is positive definite.",
      .inputs = {{"input", kFloats, kMatrices}},

@@ -147,15 +147,10 @@ void InferReverse(InferContext& context) {
 }
 
 void RunReverse(KernelContext& context) {
-  const Tensor& input = context.input(0);
-  Dims strides = input.strides();
-  int64_t offset = 0;
-  for (const int64_t given : context.input(1).ToInts()) {
-    const int axis = NormalizeAxis(given, input.rank());
-    offset += (input.dim(axis) - 1) * strides[axis];
-    strides[axis] = -strides[axis];
-  }
-  context.SetOutput(0, input.View(input.shape(), std::move(strides), offset));
+  Tensor view = context.input(0);
+  for (const int64_t axis : context.input(1).ToInts())
+    view = kernels::Reversed(view, NormalizeAxis(axis, view.rank()));
+  context.SetOutput(0, std::move(view));
 }
 
 const RegisterOps kOps{

@@ -79,32 +79,6 @@ std::vector<Value> ExpandScatterNd(Expansion& expansion) {
                      {{"bad_indices_policy", expansion.attr(kBadIndicesPolicy)}})};
 }
 
-void InferSegmentSum(InferContext& context) {
-  const Shape& data = context.shape(0);
-  const Shape& ids = context.shape(1);
-  context.ShapeOfRank(2, 0);
-  const std::optional<int64_t> segments = context.integer(2);
-  Require(segments.value_or(0) >= 0, kBadSize, "'num_segments' cannot be negative, got {}",
-          segments.value_or(0));
-  if (!data.has_rank() || !ids.has_rank()) {
-    return context.AddOutput(context.dtype(0), Shape::UnknownRank());
-  }
-  Require(ids.rank() <= data.rank() && Merge(ids, Subshape(data, 0, ids.rank())), kShapeMismatch,
-          "the shape of 'data' must start with that of 'segment_ids', got {} and {}", data, ids);
-  context.AddOutput(context.dtype(0), Concatenate({segments.value_or(kUnknownDim)},
-                                                  Subshape(data, ids.rank(), data.rank())));
-}
-
-void RunSegmentSum(KernelContext& context) {
-  const Tensor& ids = context.input(1);
-  const int64_t limits[] = {context.output_shape(0)[0]};
-  const kernels::RowNumbers rows(ids, ids.size(), limits, kernels::BadIndex::kSkipIfNegative,
-                                 context.workspace());
-  Tensor& sums = context.AllocateOutput(0);
-  kernels::Fill(Tensor::Zeros(sums.dtype(), {}, context.account()), sums, context.workspace());
-  kernels::ScatterAddRows(context.input(0), rows, sums, context.workspace());
-}
-
 const RegisterOps kOps{
     TensorScatterOp(
         "TensorScatterUpdate",
@@ -135,11 +109,6 @@ const RegisterOps kOps{
      .inputs = {{"indices", kIndexTypes, kT}, {"updates", kValues}, {"shape", kIndexTypes, kT}},
      .attrs = {&kBadIndicesPolicy},
      .expand = ExpandScatterNd},
-    {.name = "UnsortedSegmentSum",
-     .doc = "For each id, the sum of the slices of `data` that have it. Negative ids are dropped.",
-     .inputs = {{"data", kNumbers}, {"segment_ids", kIndexTypes}, {"num_segments", kIndexTypes}},
-     .infer = InferSegmentSum,
-     .kernel = RunSegmentSum},
 };
 
 }  // namespace

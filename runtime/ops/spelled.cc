@@ -48,6 +48,13 @@ Value WidenFloat(Value x) {
                                                               : x;
 }
 
+Value EnsureDim(Value value, int64_t axis, Value size) {
+  if (size.constant() != nullptr && KnownInts(DimOf(value, axis)) == KnownInts(size)) return value;
+  // One part must cover the axis. The bound keeps -1 from meaning all of it.
+  const Value sizes = ExpandDims(Apply("Maximum", {size, ZeroLike(size)}), 0);
+  return Apply("SplitV", {value, sizes, value.builder().Int(axis)}, {{"num_split", int64_t{1}}});
+}
+
 OpDef SpelledOp(std::string_view name, std::string_view doc, Value (*function)(Value),
                 TypeSet types) {
   return {.name = name,

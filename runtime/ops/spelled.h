@@ -14,6 +14,9 @@ OpDef SpelledOp(std::string_view name, std::string_view doc, Value (*function)(V
 // As float32 if it is a narrower float.
 Value WidenFloat(Value x);
 
+// The value, which must have a size on an axis that is an int64 scalar.
+Value EnsureDim(Value value, int64_t axis, Value size);
+
 // A kernel that runs the ops of an expansion as they are added. So the expansion sees every
 // shape and value, and may depend on them.
 std::function<void(KernelContext&)> Eagerly(std::function<std::vector<Value>(Expansion&)> expand);

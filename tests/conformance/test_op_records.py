@@ -6,9 +6,10 @@ from tests.support.protocol import pb
 
 # These change no result on a CPU.
 HINTS = {"grad_a", "grad_b", "grad_x", "grad_y", "use_locking", "sparse_gradient"}
-HINTS |= {"parallel_iterations", "output_shapes", "use_cudnn_on_gpu"}
+HINTS |= {"parallel_iterations", "output_shapes", "swap_memory", "stack_name"}
+HINTS |= {"tensor_array_name", "identical_element_shapes", "clear_after_read", "use_cudnn_on_gpu"}
 # These follow from another attribute.
-REDUNDANT = {"Const.dtype", "If.Tout"}
+REDUNDANT = {"Const.dtype", "If.Tout", "OptionalGetValue.output_types"}
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +40,8 @@ def same_default(text, value):
             return text == tf.as_dtype(value.type).name
         case "list":
             items = [*value.list.i, *(s.decode() for s in value.list.s)]
+            if text == "[]" and set(items) == {1}:
+                return True  # No dilations are all ones, for any rank.
             return bool(value.list.f) or text == f"[{','.join(map(str, items))}]"
     return True
 

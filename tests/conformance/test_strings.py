@@ -38,9 +38,53 @@ def test_cutting(check_exact, unit):
     check_exact("Substr", WORDS, i64([[1], [3]]), i64([[2], [1]]), unit=unit)
 
 
+def test_words(check_exact):
+    lines = strings("  Two  words\t", "", "a,b;,c,", ",", "É")
+    for op in ("StringStrip", "StringLower", "StringUpper"):
+        check_exact(op, lines)
+    for separator in map(string, ["", ",", ";,"]):
+        for limit in (-1, 0, 1, 2):
+            check_exact("StringSplitV2", lines, separator, maxsplit=limit)
+        for skip in (True, False):
+            check_exact("StringSplit", lines, separator, skip_empty=skip)
+
+
 def test_matching(check_exact):
     check_exact("StaticRegexFullMatch", strings("s3://a", "/tmp/s3://", ""), pattern="^s3://.*")
     check_exact("RegexFullMatch", WORDS, string(".{5}"))
+
+
+def test_numbers_as_text(check_op):
+    floats = np.float32([0, -1.5, 1 / 3, 1e20, np.inf])
+    for attrs in (
+        {},
+        {"precision": 2, "width": 9, "fill": "0"},
+        {"scientific": True},
+        {"shortest": True},
+    ):
+        check_op("AsString", floats, **attrs)
+    for other in (np.int8([-5, 7]), np.uint64([2**63]), np.array([True, False]), WORDS):
+        check_op("AsString", other, width=7)
+    check_op("StringToNumber", strings("1.5", " -2e3 ", "inf", "+7"))
+    check_op("StringToNumber", strings("-12", " 9000000000"), out_type=np.dtype("int64"))
+
+
+@pytest.mark.parametrize("summarize", [-1, 1, 2, 3])
+def test_format(check_op, summarize):
+    inputs = [np.arange(70).reshape(5, 2, 7), np.float64([0.1, 1 / 3]), WORDS, string("a\n")]
+    inputs += [np.array(True), zeros(0, 2), np.float16([0.1])]
+    check_op(
+        "StringFormat", inputs, template="<" + "{}, " * 7, placeholder="{}", summarize=summarize
+    )
+
+
+def test_summaries_have_the_same_bytes(check_op):
+    (scalars,) = check_op("ScalarSummary", strings("loss", "zero", ""), np.float64([0.1, 0, 3]))
+    values = np.random.default_rng(0).standard_normal((9, 50)).astype(np.float32)
+    (histogram,) = check_op("HistogramSummary", string("weights"), values)
+    check_op("HistogramSummary", string("none"), i32([]))
+    check_op("HistogramSummary", string("zeros"), i32([0, 0]))
+    check_op("MergeSummary", [scalars, histogram])
 
 
 @pytest.mark.parametrize("summarize", [-1, 1, 3, 4, 8])
@@ -65,11 +109,22 @@ def test_check_numerics(session, check_op, dtype):
         check_refused(session, "BAD_VALUE", f"m : Tensor had {kinds}", op, bad, {"message": "m"})
 
 
+def test_printing_passes_its_input_on(check_op):
+    check_op("Print", CUBE, [i32([1, 2])], expected=CUBE, message="seen: ", first_n=1)
+
+
 def test_timestamp(session):
     assert session.run(session.op("Timestamp")) == pytest.approx(time.time(), abs=60)
 
 
+TAGGED = np.array(b"\n\x03\n\x01a", object)
 REFUSED = [
+    ("BAD_VALUE", "convert string: 1x", "StringToNumber", strings("1x")),
+    ("BAD_ATTRIBUTE", "precision", "AsString", i32(1), {"precision": 2}),
+    ("BAD_ATTRIBUTE", "placeholders", "StringFormat", i32(1), i32(2)),
+    ("BAD_VALUE", "Nan in summary", "HistogramSummary", string("a"), np.float32([np.nan])),
+    ("BAD_VALUE", "Duplicate tag a", "MergeSummary", TAGGED, TAGGED),
+    ("BAD_VALUE", "Could not parse", "MergeSummary", string("\n\x7f")),
     ("SHAPE_MISMATCH", "one shape", "StringJoin", WORDS, WORDS[:1]),
     ("INDEX_OUT_OF_RANGE", "pos 6", "Substr", WORDS, i32(6), i32(1)),
     ("BAD_VALUE", "pattern", "StaticRegexFullMatch", WORDS, {"pattern": "("}),

@@ -7,20 +7,19 @@ namespace {
 
 std::map<std::string_view, Converter> AllConverters() {
   std::map<std::string_view, Converter> converters;
-  for (const auto family : {ActivationConverters,    AttentionConverters,
-                            BitPackingConverters,    ChannelNormalizationConverters,
-                            ControlConverters,       ConvolutionConverters,
-                            EinsumConverters,        ElementwiseConverters,
-                            GeneratorConverters,     GridSampleConverters,
-                            IndexingConverters,      LossConverters,
-                            NormalizationConverters, PaddingConverters,
-                            PoolingConverters,       ProductConverters,
-                            QuantizationConverters,  RecurrentConverters,
-                            ReductionConverters,     RegionConverters,
-                            ResizingConverters,      ScatterConverters,
-                            SequenceConverters,      ShapeConverters,
-                            SignalConverters,        SlicingConverters,
-                            StateSpaceConverters,    TrigonometryConverters}) {
+  for (const auto family : {ActivationConverters,  AttentionConverters,
+                            BitPackingConverters,  ChannelNormalizationConverters,
+                            ControlConverters,     ConvolutionConverters,
+                            ElementwiseConverters, GeneratorConverters,
+                            GridSampleConverters,  IndexingConverters,
+                            LossConverters,        NormalizationConverters,
+                            PaddingConverters,     PoolingConverters,
+                            ProductConverters,     QuantizationConverters,
+                            RecurrentConverters,   ReductionConverters,
+                            RegionConverters,      ResizingConverters,
+                            ScatterConverters,     SequenceConverters,
+                            ShapeConverters,       SignalConverters,
+                            SlicingConverters,     StateSpaceConverters}) {
     for (const Converter& converter : family()) converters.emplace(converter.op, converter);
   }
   return converters;

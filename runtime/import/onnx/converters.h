@@ -39,7 +39,6 @@ std::vector<Converter> BitPackingConverters();
 std::vector<Converter> ChannelNormalizationConverters();
 std::vector<Converter> ControlConverters();
 std::vector<Converter> ConvolutionConverters();
-std::vector<Converter> EinsumConverters();
 std::vector<Converter> ElementwiseConverters();
 std::vector<Converter> GeneratorConverters();
 std::vector<Converter> GridSampleConverters();
@@ -60,6 +59,5 @@ std::vector<Converter> ShapeConverters();
 std::vector<Converter> SignalConverters();
 std::vector<Converter> SlicingConverters();
 std::vector<Converter> StateSpaceConverters();
-std::vector<Converter> TrigonometryConverters();
 
 }  // namespace graphd::runtime::onnx_import

@@ -14,6 +14,12 @@ void Solve(const Tensor& matrix, const Tensor& rhs, Tensor& solution, const Work
 void Invert(const Tensor& matrix, Tensor& inverse, const Workspace& workspace);
 
 void Determinant(const Tensor& matrix, Tensor& determinant, const Workspace& workspace);
+void LogDeterminant(const Tensor& matrix, Tensor& sign, Tensor& logarithm,
+                    const Workspace& workspace);
+
+// Both factors in one matrix, and for each of its rows the input's row, as a double. Fails with
+// kBadValue on a singular matrix.
+void Lu(const Tensor& matrix, Tensor& factors, Tensor& rows, const Workspace& workspace);
 
 // Reads one triangle, and broadcasts the batches. A zero on the diagonal gives infinities.
 void SolveTriangular(const Tensor& matrix, Triangle triangle, const Tensor& rhs, Tensor& solution,

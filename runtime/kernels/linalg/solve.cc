@@ -31,9 +31,13 @@ void SolveInPlace(const Ref<const MatrixXd>& matrix, Ref<MatrixXd> x) {
   SolveInPlace<kMode>(matrix.block(second, second, rest, rest), x.middleRows(second, rest));
 }
 
+void RequireInvertible(const MatrixXd& factors) {
+  Require((factors.diagonal().array().abs() > 0).all(), kBadValue, "the matrix is not invertible");
+}
+
 MatrixXd SolveByLu(MatrixXd matrix, MatrixXd x) {
   const Eigen::PartialPivLU<Ref<MatrixXd>> lu(matrix);
-  Require((matrix.diagonal().array().abs() > 0).all(), kBadValue, "the matrix is not invertible");
+  RequireInvertible(matrix);
   x = lu.permutationP() * x;
   SolveInPlace<Eigen::UnitLower>(matrix, x);
   SolveInPlace<Eigen::Upper>(matrix, x);
@@ -83,6 +87,30 @@ void Determinant(const Tensor& matrix, Tensor& determinant, const Workspace& wor
     const double value =
         factors.size() == 0 ? 1 : Eigen::PartialPivLU<Ref<MatrixXd>>(factors).determinant();
     item.Write(MatrixXd::Constant(1, 1, value), determinant);
+  });
+}
+
+void LogDeterminant(const Tensor& matrix, Tensor& sign, Tensor& logarithm,
+                    const Workspace& workspace) {
+  ForEachItem(matrix.shape(), CostOfSolving(matrix), workspace, [&](const BatchItem& item) {
+    MatrixXd factors = item.Read(matrix);
+    const Index parity =
+        factors.size() == 0
+            ? 1
+            : Eigen::PartialPivLU<Ref<MatrixXd>>(factors).permutationP().determinant();
+    const auto pivots = factors.diagonal().array();
+    item.Write(MatrixXd::Constant(1, 1, static_cast<double>(parity) * pivots.sign().prod()), sign);
+    item.Write(MatrixXd::Constant(1, 1, pivots.abs().log().sum()), logarithm);
+  });
+}
+
+void Lu(const Tensor& matrix, Tensor& factors, Tensor& rows, const Workspace& workspace) {
+  ForEachItem(matrix.shape(), CostOfSolving(matrix), workspace, [&](const BatchItem& item) {
+    MatrixXd both = item.Read(matrix);
+    const Eigen::PartialPivLU<Ref<MatrixXd>> lu(both);
+    RequireInvertible(both);
+    item.Write(both, factors);
+    item.Write(lu.permutationP().inverse().eval().indices().cast<double>(), rows);
   });
 }
 

@@ -4,50 +4,19 @@
 
 #include "runtime/kernels/elementwise/accumulate.h"
 #include "runtime/kernels/movement/copy_bytes.h"
+#include "runtime/kernels/movement/updates.h"
+#include "runtime/kernels/wrapping.h"
 
 namespace graphd::kernels {
 namespace {
-
-// Every thread reads all the row numbers, which pays only if an update takes much longer than that.
-constexpr double kLeastSharedRowNanoseconds = 8;
-constexpr double kLeastSharedNanoseconds = 20'000;
-constexpr double kNanosecondsBetweenChecks = 500'000;
-
-// Calls `apply(update, row)` for each update. Each thread owns a stretch of the target's rows.
-template <class Apply>
-void ForEachUpdate(const RowNumbers& rows, double nanoseconds_each, const Workspace& workspace,
-                   Apply apply) {
-  const bool shared = nanoseconds_each >= kLeastSharedRowNanoseconds &&
-                      nanoseconds_each * rows.size() >= kLeastSharedNanoseconds;
-  const int64_t owners = shared ? workspace.threads() : 1;
-  const int64_t stretch = (rows.limit() + owners - 1) / owners;
-  const auto batch = static_cast<int64_t>(kNanosecondsBetweenChecks / nanoseconds_each) + 1;
-  workspace.ForEachTask(owners, [&](int64_t owner) {
-    const int64_t* numbers = rows.data();
-    const int64_t first_row = owner * stretch;
-    const int64_t end_row = first_row + stretch;
-    for (int64_t begin = 0; begin < rows.size(); begin += batch) {
-      workspace.CheckCancelled();
-      for (int64_t i = begin, end = std::min(rows.size(), begin + batch); i < end; ++i) {
-        if (numbers[i] >= first_row && numbers[i] < end_row) apply(i, numbers[i]);
-      }
-    }
-  });
-}
 
 // For rows of one element, where calling a vector loop would cost more than the addition.
 void AddScalars(const Tensor& updates, const RowNumbers& rows, Tensor& target,
                 const Workspace& workspace) {
   Dispatch<float, double, int32_t, int64_t, uint64_t>(target.dtype(), [&]<class T>(T) {
-    ForEachUpdate(
-        rows, 1, workspace,
-        [from = updates.data<T>(), to = target.mutable_data<T>()](int64_t i, int64_t row) {
-          if constexpr (std::is_integral_v<T>) {
-            __builtin_add_overflow(to[row], from[i], &to[row]);  // Wraps.
-          } else {
-            to[row] += from[i];
-          }
-        });
+    ForEachUpdate(rows, 1, workspace,
+                  [from = updates.data<T>(), to = target.mutable_data<T>()](
+                      int64_t i, int64_t row) { to[row] = WrappingSum(to[row], from[i]); });
   });
 }
 

@@ -19,6 +19,13 @@ Tensor Selected(const Tensor& tensor, int axis, int64_t position) {
   return tensor.View(Shape(std::move(dims)), std::move(strides), offset);
 }
 
+Tensor Reversed(const Tensor& tensor, int axis) {
+  Dims strides = tensor.strides();
+  const int64_t offset = (tensor.dim(axis) - 1) * strides[axis];
+  strides[axis] = -strides[axis];
+  return tensor.View(tensor.shape(), std::move(strides), offset);
+}
+
 Tensor BroadcastView(const Tensor& tensor, const Shape& shape) {
   const Dims own_strides = tensor.strides();
   const int added = shape.rank() - tensor.rank();

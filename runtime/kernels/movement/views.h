@@ -13,6 +13,9 @@ Tensor Narrowed(const Tensor& tensor, int axis, int64_t begin, int64_t size);
 // One position of an axis, without that axis.
 Tensor Selected(const Tensor& tensor, int axis, int64_t position);
 
+// With one axis backwards.
+Tensor Reversed(const Tensor& tensor, int axis);
+
 // Repeated along new leading axes, and along those of size 1.
 Tensor BroadcastView(const Tensor& tensor, const Shape& shape);
 

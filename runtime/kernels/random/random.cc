@@ -133,13 +133,15 @@ void FillFloats(Distribution distribution, RandomStream stream, Tensor& output,
 }
 
 template <class Unsigned>
-void FillIntegers(Unsigned low, Unsigned high, RandomStream stream, Tensor& output,
+void FillIntegers(uint64_t low, uint64_t high, RandomStream stream, Tensor& output,
                   const Workspace& workspace) {
   FillTiles<Unsigned>(stream, 7, output, workspace,
                       [=](Source& source, int64_t first, int64_t count, Unsigned* tile) {
                         const int64_t size = count * kGroup<Unsigned>;
-                        std::memcpy(tile, source.Consecutive(first, count), size * sizeof(low));
-                        for (int64_t i = 0; i < size; ++i) tile[i] = low + tile[i] % (high - low);
+                        std::memcpy(tile, source.Consecutive(first, count), size * sizeof(*tile));
+                        const auto range = static_cast<Unsigned>(high - low);
+                        if (range == 0) return;
+                        for (int64_t i = 0; i < size; ++i) tile[i] = low + tile[i] % range;
                       });
 }
 
@@ -159,11 +161,10 @@ void FillRandom(Distribution distribution, RandomStream stream, Tensor& output,
   });
 }
 
-void FillRandomIntegers(int64_t low, int64_t high, RandomStream stream, Tensor& output,
+void FillRandomIntegers(uint64_t low, uint64_t high, RandomStream stream, Tensor& output,
                         const Workspace& workspace) {
-  Dispatch<int32_t, int64_t>(output.dtype(), [&]<class T>(T) {
-    FillIntegers<std::make_unsigned_t<T>>(low, high, stream, output, workspace);
-  });
+  const auto fill = SizeOf(output.dtype()) == 4 ? FillIntegers<uint32_t> : FillIntegers<uint64_t>;
+  fill(low, high, stream, output, workspace);
 }
 
 }  // namespace graphd::kernels

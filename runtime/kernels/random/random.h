@@ -32,8 +32,8 @@ enum class Distribution {
 void FillRandom(Distribution distribution, RandomStream stream, Tensor& output,
                 const Workspace& workspace);
 
-// Integers in [low, high), for a dense output of int32 or int64.
-void FillRandomIntegers(int64_t low, int64_t high, RandomStream stream, Tensor& output,
+// Integers in [low, high), for a dense output of 32 or 64 bits. Equal bounds mean any integers.
+void FillRandomIntegers(uint64_t low, uint64_t high, RandomStream stream, Tensor& output,
                         const Workspace& workspace);
 
 }  // namespace graphd::kernels

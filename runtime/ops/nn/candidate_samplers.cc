@@ -8,7 +8,7 @@
 
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/ops/nn/checks.h"
-#include "runtime/ops/random_rules.h"
+#include "runtime/ops/random_streams.h"
 
 namespace graphd::runtime {
 namespace {
@@ -34,7 +34,7 @@ class Sampler {
       : law_(law),
         range_(context.attr(kRange)),
         workspace_(context.workspace()),
-        stream_(TakeStream(context, 2 * context.attr(kNumSampled))),
+        stream_(TakeStreamFor(context, 2 * context.attr(kNumSampled))),
         numbers_(Tensor::Allocate(law == Law::kUniform ? DType::kInt64 : DType::kFloat64, {kChunk},
                                   context.account())) {
     if (law == Law::kWeighted) totals_ = context.input(1).values<double>();

@@ -100,25 +100,18 @@ Values CastTo(OnnxNode& node, DType dtype) {
   return {node.builder().Cast(x, dtype)};
 }
 
-// Out of range, a count shifts all bits out. Two half shifts keep the factors within the type.
+// Out of range, a count shifts all bits out, which takes two of TensorFlow's shifts.
 Values BitShift(OnnxNode& node) {
   Require(node.has_attribute("direction"), kBadFile, "attribute 'direction' is missing");
-  const auto op = node.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "Mul" : "FloorDiv";
-  Value x = node.input(0);
+  const auto op =
+      node.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "LeftShift" : "RightShift";
+  const Value x = node.input(0);
   const Value count = node.input(1);
   Require(kIntegers.contains(x.dtype()), kTypeMismatch, "it takes integers, got {}", x.dtype());
   const Value width = ScalarLike(x, 8.0 * SizeOf(x.dtype()));
-  const Value two = ScalarLike(x, 2);
-  const Value bits =
-      Select(node.Op("Less", {count, ZeroLike(x)}), width, node.Op("Minimum", {count, width}));
-  const Value half = node.Op("Div", {bits, two});
-  for (const Value part : {half, bits - half}) x = node.Op(op, {x, node.Op("Pow", {two, part})});
-  return {x};
-}
-
-Values BitwiseNot(OnnxNode& node) {
-  const Value x = node.input(0);
-  return {node.Op("BitwiseXor", {x, CastLike(node.builder().Int(-1), x)})};
+  const Value bits = Select(node.Op("Less", {count, ZeroLike(x)}), width, count);
+  const Value beyond = CastLike(node.Op("GreaterEqual", {bits, width}), x);
+  return {node.Op(op, {node.Op(op, {x, bits}), beyond})};
 }
 
 Values BitCast(OnnxNode& node) {
@@ -155,12 +148,18 @@ Values Sub(OnnxNode& node) {
 std::vector<Converter> ElementwiseConverters() {
   return {
       {"Abs", Unary("Abs"), kWidened},
+      {"Acos", Unary("Acos"), kWidened},
+      {"Acosh", Unary("Acosh"), kWidened},
       {"Add", Binary("AddV2"), kWidened},
       {"And", Binary("LogicalAnd")},
       {"BitCast", BitCast},
+      {"Asin", Unary("Asin"), kWidened},
+      {"Asinh", Unary("Asinh"), kWidened},
+      {"Atan", Unary("Atan"), kWidened},
+      {"Atanh", Unary("Atanh"), kWidened},
       {"BitShift", BitShift},
       {"BitwiseAnd", Binary("BitwiseAnd")},
-      {"BitwiseNot", BitwiseNot},
+      {"BitwiseNot", Unary("Invert")},
       {"BitwiseOr", Binary("BitwiseOr")},
       {"BitwiseXor", Binary("BitwiseXor")},
       {"Cast", [](OnnxNode& node) { return CastTo(node, ElementType(node.Int("to"))); }},
@@ -168,6 +167,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Ceil", Unary("Ceil")},
       {"Clip", Clip},
       {"Cos", Unary("Cos"), kWidened},
+      {"Cosh", Unary("Cosh"), kWidened},
       {"Div", Div, kWidened},
       {"Equal", Binary("Equal")},
       {"Erf", Unary("Erf"), kWidened},
@@ -198,6 +198,7 @@ std::vector<Converter> ElementwiseConverters() {
       {"Sign", Unary("Sign")},
       {"Sin", Unary("Sin"), kWidened},
       {"Softplus", Unary("Softplus"), kWidened},
+      {"Sinh", Unary("Sinh"), kWidened},
       {"Sqrt", Unary("Sqrt"), kWidened},
       {"Sub", Sub, kWidened},
       {"Sum", Variadic("AddV2"), kWidened},

@@ -76,12 +76,9 @@ Values Unique(OnnxNode& node) {
 }
 
 Values ReverseSequence(OnnxNode& node) {
-  const Value x = node.input(0);
-  const int64_t time_axis = node.Int("time_axis", 0);
-  const Value lengths = AlongAxis(node.input(1), node.Int("batch_axis", 1), RankOf(x));
-  const Value times = Coordinates(x, time_axis);
-  const Value sources = Select(node.Op("Less", {times, lengths}), lengths - 1 - times, times);
-  return {node.Op("TakeAlongAxis", {x, sources}, {{"axis", time_axis}})};
+  return {
+      node.Op("ReverseSequence", {node.input(0), node.input(1)},
+              {{"seq_dim", node.Int("time_axis", 0)}, {"batch_dim", node.Int("batch_axis", 1)}})};
 }
 
 Values NonMaxSuppression(OnnxNode& node) {

@@ -77,11 +77,16 @@ Values GroupedMatMul(OnnxNode& node) {
 
 Values Det(OnnxNode& node) { return {node.Op("MatrixDeterminant", {node.input(0)})}; }
 
+Values Einsum(OnnxNode& node) {
+  return {node.Op("Einsum", node.inputs(), {{"equation", std::string(node.String("equation"))}})};
+}
+
 }  // namespace
 
 std::vector<Converter> ProductConverters() {
   return {
       {"Det", Det},
+      {"Einsum", Einsum},
       {"Gemm", Gemm, kWidened},
       {"GroupedMatMul", GroupedMatMul, kWidened},
       {"MatMul", MatMul, kWidened},

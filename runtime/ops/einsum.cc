@@ -6,11 +6,13 @@
 
 #include <set>
 
-#include "runtime/import/onnx/converters.h"
-#include "runtime/import/onnx/idioms.h"
+#include "runtime/graph/infer_context.h"
+#include "runtime/ops/spelled.h"
 
-namespace graphd::runtime::onnx_import {
+namespace graphd::runtime {
 namespace {
+
+const Attr<std::string> kEquation{"equation"};
 
 // A character for each axis: a letter, or for an axis under "..." its distance from the last such.
 using Labels = std::string;
@@ -40,7 +42,7 @@ Labels ParseLabels(const std::string& text, int ellipsis_rank) {
     for (int i = 0; i < ellipsis_rank; ++i) labels.insert(ellipsis, 1, static_cast<char>(i));
   }
   const int others = static_cast<int>(text.size()) - CountLetters(text);
-  Require(others == (text.find("...") != std::string::npos ? 3 : 0), kBadFile,
+  Require(others == (text.find("...") != std::string::npos ? 3 : 0), kBadAttribute,
           "a term of the equation has more than letters and one ellipsis");
   return labels;
 }
@@ -72,6 +74,7 @@ Term WithoutRepeats(Term term) {
   for (int64_t axis = std::ssize(term.labels) - 1; axis > 0; --axis) {
     const auto first = static_cast<int64_t>(term.labels.find(term.labels[axis]));
     if (first == axis) continue;
+    term.value = EnsureDim(term.value, axis, DimOf(term.value, first));
     const Value on_diagonal =
         Apply("Equal", {Coordinates(term.value, first), Coordinates(term.value, axis)});
     const Value masked = Select(on_diagonal, term.value, ZeroLike(term.value));
@@ -79,6 +82,29 @@ Term WithoutRepeats(Term term) {
     term.labels.erase(axis, 1);
   }
   return term;
+}
+
+Labels WithoutRepeats(const Labels& labels) {
+  Labels distinct;
+  for (const char label : labels) {
+    if (!Has(distinct, label)) distinct += label;
+  }
+  return distinct;
+}
+
+// The reverse, which gradients need: an axis whose label repeats becomes a diagonal among zeros.
+Value OntoDiagonals(const Term& term, const Labels& labels) {
+  Value value = term.value;
+  for (int64_t axis = 1; axis < std::ssize(labels); ++axis) {
+    const auto first = static_cast<int64_t>(labels.find(labels[axis]));
+    if (first == axis) continue;
+    value = ExpandDims(value, axis);
+    const Value positions = Positions(DimOf(value, first));
+    const Value on_diagonal = Apply("Equal", {AlongAxis(positions, first, RankOf(value)),
+                                              AlongAxis(positions, axis, RankOf(value))});
+    value = Select(on_diagonal, value, ZeroLike(value));
+  }
+  return value;
 }
 
 Value AsMatrices(const Term& term, const Labels& batch, const Labels& rows, const Labels& columns) {
@@ -98,6 +124,10 @@ Term Contract(Term a, Term b, const Labels& kept) {
   const Labels inner = Without(shared, kept);
   const Labels rows = Without(a.labels, shared);
   const Labels columns = Without(b.labels, shared);
+  // Once they are merged, the product can check only their total size.
+  for (const char label : inner.size() > 1 ? inner : "") {
+    b.value = EnsureDim(b.value, b.labels.find(label), DimOf(a.value, a.labels.find(label)));
+  }
   Builder& builder = a.value.builder();
   Value product = builder.Op(
       "BatchMatMulV2", {AsMatrices(a, batch, rows, inner), AsMatrices(b, batch, inner, columns)});
@@ -110,12 +140,13 @@ Term Contract(Term a, Term b, const Labels& kept) {
   return {product, batch + rows + columns};
 }
 
-Values Einsum(OnnxNode& node) {
+// Needs the ranks of the inputs.
+std::vector<Value> Einsum(Expansion& expansion) {
   const std::vector<std::string> sides =
-      absl::StrSplit(absl::StrReplaceAll(node.String("equation"), {{" ", ""}}), "->");
+      absl::StrSplit(absl::StrReplaceAll(expansion.attr(kEquation), {{" ", ""}}), "->");
   const std::vector<std::string> operands = absl::StrSplit(sides[0], ',');
-  const Values inputs = node.inputs();
-  Require(sides.size() <= 2 && operands.size() == inputs.size(), kBadFile,
+  const std::vector<Value> inputs = InputsOf(expansion);
+  Require(sides.size() <= 2 && operands.size() == inputs.size(), kBadAttribute,
           "the equation does not fit {} inputs", inputs.size());
   std::vector<Term> terms;
   Labels later;  // Of the terms that are still to be multiplied.
@@ -124,16 +155,17 @@ Values Einsum(OnnxNode& node) {
     const int unnamed = RankOf(inputs[i]) - CountLetters(operands[i]);
     ellipsis_rank = std::max(ellipsis_rank, unnamed);
     terms.push_back({inputs[i], ParseLabels(operands[i], unnamed)});
-    Require(std::ssize(terms[i].labels) == RankOf(inputs[i]), kBadFile,
+    Require(std::ssize(terms[i].labels) == RankOf(inputs[i]), kBadAttribute,
             "the equation does not fit input {}, of shape {}", i, inputs[i].shape());
     terms[i] = WithoutRepeats(terms[i]);
     later += terms[i].labels;
   }
-  const Labels result =
+  const Labels spelled =
       ParseLabels(sides.size() == 2 ? sides[1] : ImpliedResult(sides[0]), ellipsis_rank);
-  Require(Without(result, later).empty(), kBadFile, "the result has a label that no input has");
-  Require(std::set(result.begin(), result.end()).size() == result.size(), kBadFile,
-          "the result repeats a label");
+  Require(spelled.size() <= kMaxRank, kBadAttribute, "the result has {} axes", spelled.size());
+  const Labels result = WithoutRepeats(spelled);
+  Require(Without(result, later).empty(), kBadAttribute,
+          "the result has a label that no input has");
 
   std::optional<Term> product;
   for (const Term& term : terms) {
@@ -141,11 +173,29 @@ Values Einsum(OnnxNode& node) {
     product = product ? Contract(*product, term, result + later) : term;
   }
   const Term total = SumAllBut(*product, result);
-  return {Transpose(total.value, AxesOf(total, result))};
+  return {OntoDiagonals({Transpose(total.value, AxesOf(total, result)), result}, spelled)};
 }
 
+std::vector<Value> ExpandEinsum(Expansion& expansion) {
+  const std::vector<Value> inputs = InputsOf(expansion);
+  if (std::ranges::all_of(inputs, [](Value input) { return input.shape().has_rank(); }))
+    return Einsum(expansion);
+  return {Apply("_Einsum", inputs, {{"equation", expansion.attr(kEquation)}})};
+}
+
+const RegisterOps kOps{
+    {.name = "Einsum",
+     .doc = "Products and sums over the axes that an equation such as \"ij,jk->ik\" labels.",
+     .inputs = {{"inputs", kNumbers, kT | kList}},
+     .attrs = {&kEquation},
+     .expand = ExpandEinsum},
+    {.name = "_Einsum",
+     .doc = "Einsum, for inputs whose ranks are known only when it runs.",
+     .inputs = {{"first", kNumbers, kT}, {"others", kNumbers, kT | kList}},
+     .attrs = {&kEquation},
+     .infer = [](InferContext& rule) { rule.AddOutput(rule.dtype(0), Shape::UnknownRank()); },
+     .kernel = Eagerly(Einsum)},
+};
+
 }  // namespace
-
-std::vector<Converter> EinsumConverters() { return {{"Einsum", Einsum}}; }
-
-}  // namespace graphd::runtime::onnx_import
+}  // namespace graphd::runtime

@@ -2,10 +2,9 @@
 
 #include <numbers>
 
-#include "runtime/import/onnx/converters.h"
-#include "runtime/import/onnx/idioms.h"
+#include "runtime/ops/spelled.h"
 
-namespace graphd::runtime::onnx_import {
+namespace graphd::runtime {
 namespace {
 
 Value OtherLeg(Value x) { return Apply("Sqrt", {(1 - x) * (x + 1)}); }
@@ -37,19 +36,16 @@ Value Asinh(Value x) {
 Value Acosh(Value x) { return Asinh(Apply("Sqrt", {(x - 1) * 0.5})) * 2; }
 Value Atanh(Value x) { return (Apply("Log1p", {x}) - Apply("Log1p", {-x})) * 0.5; }
 
-auto Formula(Value (*function)(Value)) {
-  return [=](OnnxNode& node) { return Values{function(node.input(0))}; };
-}
+const RegisterOps kOps{
+    SpelledOp("Asin", "The arc sine.", Asin),
+    SpelledOp("Acos", "The arc cosine.", Acos),
+    SpelledOp("Atan", "The arc tangent.", Atan),
+    SpelledOp("Sinh", "The hyperbolic sine.", Sinh),
+    SpelledOp("Cosh", "The hyperbolic cosine.", Cosh),
+    SpelledOp("Asinh", "The inverse hyperbolic sine.", Asinh),
+    SpelledOp("Acosh", "The inverse hyperbolic cosine.", Acosh),
+    SpelledOp("Atanh", "The inverse hyperbolic tangent.", Atanh),
+};
 
 }  // namespace
-
-std::vector<Converter> TrigonometryConverters() {
-  return {
-      {"Acos", Formula(Acos), kWidened}, {"Acosh", Formula(Acosh), kWidened},
-      {"Asin", Formula(Asin), kWidened}, {"Asinh", Formula(Asinh), kWidened},
-      {"Atan", Formula(Atan), kWidened}, {"Atanh", Formula(Atanh), kWidened},
-      {"Cosh", Formula(Cosh), kWidened}, {"Sinh", Formula(Sinh), kWidened},
-  };
-}
-
-}  // namespace graphd::runtime::onnx_import
+}  // namespace graphd::runtime

@@ -1,0 +1,150 @@
+#include "runtime/kernels/random/sampling.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "runtime/kernels/random/philox.h"
+
+namespace graphd::kernels {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+// Single numbers from a stream. A block makes two of one kind, and the second is taken first.
+class Draws {
+ public:
+  explicit Draws(RandomStream stream) : stream_(stream) {}
+
+  double Uniform() { return Take(spare_uniform_, /*normal=*/false); }
+  double Normal() { return Take(spare_normal_, /*normal=*/true); }
+
+ private:
+  double Take(std::optional<double>& spare, bool normal) {
+    if (spare) return *std::exchange(spare, std::nullopt);
+    if (next_ == kPhiloxBatch) Refill();
+    const double* pair = uniforms_ + 2 * next_++;
+    alignas(Buffer::kAlignment) double numbers[2 * kPhiloxBatch] = {pair[0], pair[1]};
+    if (normal) UniformToNormal(numbers, 1);
+    spare = numbers[0];
+    return numbers[1];
+  }
+
+  void Refill() {
+    alignas(Buffer::kAlignment) uint64_t positions[kPhiloxBatch];
+    alignas(Buffer::kAlignment) uint64_t blocks[2 * kPhiloxBatch];
+    for (uint64_t& position : positions) position = stream_.position++;
+    PhiloxBlocks(stream_.key, stream_.lane, positions, kPhiloxBatch, blocks);
+    BlocksToUniform(blocks, kPhiloxBatch, uniforms_);
+    next_ = 0;
+  }
+
+  alignas(Buffer::kAlignment) double uniforms_[2 * kPhiloxBatch];
+  RandomStream stream_;
+  int64_t next_ = kPhiloxBatch;
+  std::optional<double> spare_uniform_, spare_normal_;
+};
+
+// Marsaglia and Tsang, "A simple method for generating gamma variables".
+double DrawGamma(double alpha, Draws& draws) {
+  if (!(alpha >= 0)) return kNan;
+  if (alpha == 1) return -std::log(1 - draws.Uniform());
+  const double d = alpha + (alpha < 1 ? 2.0 : -1.0) / 3;
+  const double c = 1.0 / 3 / std::sqrt(d);
+  while (true) {
+    const double x = draws.Normal();
+    const double root = 1 + c * x;
+    if (root <= 0) continue;
+    const double v = root * root * root;
+    const double u = draws.Uniform();
+    if (u < 1 - 0.0331 * (x * x) * (x * x) ||
+        std::log(u) < 0.5 * x * x + d * (1 - v + std::log(v))) {
+      return alpha < 1 ? d * v * std::pow(draws.Uniform(), 1 / alpha) : d * v;
+    }
+  }
+}
+
+// Hörmann, "The transformed rejection method for generating Poisson random variables".
+double DrawLargePoisson(double rate, Draws& draws) {
+  const double b = 0.931 + 2.53 * std::sqrt(rate);
+  const double a = -0.059 + 0.02483 * b;
+  while (true) {
+    const double u = draws.Uniform() - 0.5;
+    const double v = draws.Uniform();
+    const double margin = 0.5 - std::abs(u);
+    const double k = std::floor((2 * a / margin + b) * u + rate + 0.43);
+    if (margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return k;
+    if (k < 0 || (margin < 0.013 && v > margin)) continue;
+    const double height = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b);
+    int sign = 0;
+    if (std::log(height) <= k * std::log(rate) - rate - lgamma_r(k + 1, &sign)) return k;
+  }
+}
+
+double DrawPoisson(double rate, Draws& draws) {
+  if (rate < 0 || !std::isfinite(rate)) return rate > 0 ? rate : kNan;
+  if (rate >= 10) return DrawLargePoisson(rate, draws);
+  const double floor = std::exp(-rate);
+  double events = 0;
+  for (double product = draws.Uniform(); product > floor; product *= draws.Uniform()) ++events;
+  return events;
+}
+
+}  // namespace
+
+void FillSamples(Family family, const Tensor& parameters, RandomStream stream, Tensor& output,
+                 const Workspace& workspace) {
+  const auto draw = family == Family::kGamma ? DrawGamma : DrawPoisson;
+  workspace.ForEachRange(output.size(), 100, 1, [&](int64_t begin, int64_t end) {
+    const int64_t kinds = parameters.size();
+    for (int64_t i = begin; i < end; ++i) {
+      // The samples of one parameter have adjacent stretches of the stream.
+      RandomStream own = stream;
+      own.position +=
+          (i % kinds * (output.size() / kinds) + i / kinds) * kRandomPositionsPerElement;
+      Draws draws(own);
+      output.mutable_data<double>()[i] = draw(parameters.data<double>()[i % kinds], draws);
+    }
+  });
+}
+
+void FillClasses(const Tensor& logits, RandomStream stream, Tensor& output,
+                 const Workspace& workspace) {
+  const int64_t classes = logits.dim(1);
+  const int64_t samples = output.dim(1);
+  Tensor uniforms = Tensor::Allocate(DType::kFloat64, output.shape(), workspace.account());
+  FillRandom(Distribution::kUniform, stream, uniforms, workspace);
+  workspace.ForEachRange(
+      output.dim(0), 8.0 * classes + 30.0 * samples, 1, [&](int64_t begin, int64_t end) {
+        const Buffer scratch = workspace.Scratch(classes * static_cast<int64_t>(sizeof(double)));
+        const std::span totals(scratch.as<double>(), classes);
+        for (int64_t row = begin; row < end; ++row) {
+          const std::span own(logits.data<double>() + row * classes, classes);
+          double largest = std::numeric_limits<double>::lowest();
+          for (const double logit : own)
+            largest = std::isfinite(logit) ? std::max(largest, logit) : largest;
+          std::transform_inclusive_scan(
+              own.begin(), own.end(), totals.begin(), std::plus(),
+              [=](double logit) { return std::isfinite(logit) ? std::exp(logit - largest) : 0; });
+          for (int64_t i = row * samples; i < (row + 1) * samples; ++i) {
+            output.mutable_data<int64_t>()[i] =
+                std::ranges::upper_bound(totals, uniforms.data<double>()[i] * totals.back()) -
+                totals.begin();
+          }
+        }
+      });
+}
+
+Tensor RandomPermutation(int64_t count, RandomStream stream, const Workspace& workspace) {
+  Require(count <= std::numeric_limits<uint32_t>::max(), kBadSize, "cannot shuffle {} rows", count);
+  Tensor bits = Tensor::Allocate(DType::kUInt32, {count}, workspace.account());
+  FillRandomIntegers(0, 0, stream, bits, workspace);
+  Tensor permutation = Tensor::Allocate(DType::kInt64, {count}, workspace.account());
+  auto* order = permutation.mutable_data<int64_t>();
+  std::iota(order, order + count, 0);
+  for (int64_t i = 0; i < count - 1; ++i)
+    std::swap(order[i], order[i + bits.data<uint32_t>()[i] % static_cast<uint32_t>(count - i)]);
+  return permutation;
+}
+
+}  // namespace graphd::kernels
