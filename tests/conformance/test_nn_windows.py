@@ -55,6 +55,10 @@ CONVOLUTIONS = [
     (F32, (5, 11, 11, 35), (1, 1, 35, 18), window("VALID", (1, 1))),
     (F32, (2, 5, 6, 34), (2, 2, 34, 3), window((3, 0, 1, 2), (1, 1))),
     (F32, (2, 9, 9, 34), (3, 2, 34, 3), window("SAME", (1, 1), dilations=(2, 3))),
+    # A product for each line of taps.
+    (F32, (5, 41, 29, 25), (4, 2, 25, 27), window("SAME", (1, 1))),
+    (F64, (4, 9, 19, 49), (3, 1, 49, 5), window((4, 5, 0, 1), (1, 2))),
+    (F32, (4, 12, 9, 50), (3, 1, 50, 51), window("VALID", (1, 1))),
     (F16, (1, 5, 4, 3), (2, 2, 3, 2), window("SAME", (2, 1))),
     # With oneDNN, TensorFlow gives an empty result the channels of the input.
     (F32, (0, 5, 4, 3), (2, 2, 3, 3), window("SAME", (1, 1))),
@@ -89,6 +93,13 @@ def test_convolutions(check_layouts, ops):
         gradient = whole(dtype, check_layouts(ops[0], "i-i", x, weights, **attrs).shape, 2)
         check_layouts(ops[1], "l-ii", i32(image), weights, gradient, **attrs)
         check_layouts(ops[2], "i-i-", x, i32(taps), gradient, **attrs)
+
+
+def test_a_batch_that_suits_winograd(check_op):
+    x, attrs = operand(F32, (4, 15, 18, 32), 0, -1, 1), window("SAME", (1, 1))
+    weights = operand(F32, (3, 3, 32, 32), 1, -0.05, 0.05)
+    check_op("Conv2D", x, weights, **attrs)
+    check_op("Conv2DBackpropInput", i32(x.shape), weights, x, **attrs)
 
 
 def test_groups(check_op):

@@ -68,13 +68,14 @@ void PackedMatrices<T>::Pack(const Tensor& dense, T* packed, const Workspace& wo
 template <class T>
 void PackedMatrices<T>::Multiply(Matrix<const T> a, int64_t index, Matrix<T> c,
                                  const Region& region, const Workspace& workspace,
-                                 RegionCallback finished) const {
+                                 RegionCallback finished, bool accumulate) const {
   const Product<T> product{.rows = region.row + region.rows,
                            .depth = depth_,
                            .columns = columns_,
                            .a = a,
                            .b = {},
                            .c = c,
+                           .accumulate = accumulate,
                            .packed_b = form_.as<T>() + index * packed_size_};
   BlockedProduct<T>(product, BestGemmLoops<T>(), workspace, finished).Run(region);
 }

@@ -50,7 +50,8 @@ class PackedMatrices {
 
   // A region of c = a b, on this thread, where b is matrix `index`. See Gemm::Run.
   void Multiply(Matrix<const T> a, int64_t index, Matrix<T> c, const Region& region,
-                const Workspace& workspace, RegionCallback finished = std::nullopt) const;
+                const Workspace& workspace, RegionCallback finished = std::nullopt,
+                bool accumulate = false) const;
   // An estimate for one row of c.
   double RowNanoseconds() const { return sizeof(T) * (depth_ / 300.0 + 0.02) * columns_ + 1; }
 

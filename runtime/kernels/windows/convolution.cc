@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/products/packed_weights.h"
+#include "runtime/kernels/windows/line_patches.h"
 #include "runtime/kernels/windows/patches.h"
 #include "runtime/kernels/windows/window_loops.h"
 #include "runtime/kernels/windows/winograd.h"
@@ -45,11 +46,15 @@ class Convolution {
       return RunDepthwise(DerivedForm(ChannelsLast(FilterByGroup(filter, 1)), workspace_));
     }
     const Tensor matrices = ChannelsLast(FilterByGroup(filter, groups));
+    const int64_t images = pixels_ / window_.outputs();
     if constexpr (std::is_same_v<T, float>) {
-      if (const int64_t images = pixels_ / window_.outputs();
-          SuitsWinograd(matrices, window_, images)) {
+      if (SuitsWinograd(matrices, window_, images)) {
         return ConvolveByWinograd(input_, matrices, window_, images, finish_, output_, workspace_);
       }
+    }
+    if (groups == 1 && LinePatches<T>::Suit(window_, input_.row_stride, images)) {
+      return RunByLines(
+          {matrices, window_.axes.back().size * filter.dim(1), filter.dim(0), workspace_});
     }
     RunAsProducts({matrices, window_.taps() * filter.dim(1), filter.dim(0) / groups, workspace_});
   }
@@ -69,6 +74,26 @@ class Convolution {
       window_.ForEachRun(begin, end, [&](const WindowRun& run) {
         loops_.depthwise({window_, run, channels, input_, &output_(run.output, 0)}, filter.as<T>(),
                          finish_);
+      });
+    });
+  }
+
+  // The filter has a matrix for each line of taps.
+  void RunByLines(const PackedMatrices<T>& filter) const {
+    const int64_t images = pixels_ / window_.outputs();
+    const int64_t columns = filter.columns();
+    const Workspace serial = workspace_.Serial();
+    const double nanoseconds = window_.outputs() * window_.axes[1].size * filter.RowNanoseconds();
+    workspace_.ForEachRange(images, nanoseconds, 1, [&](int64_t begin, int64_t end) {
+      const LinePatches<T> lines(input_, window_, workspace_);
+      const Interval all{begin * window_.outputs(), (end - begin) * window_.outputs()};
+      lines.ForEachBand(all, [&](Interval band) {
+        std::fill_n(&output_(band.first, 0), band.count * columns, T{});
+        lines.ForEachTapLine(band, [&](int64_t line, Matrix<const T> patches, Interval pixels) {
+          filter.Multiply(patches, line, output_.From(pixels.first, 0),
+                          {0, 0, pixels.count, columns}, serial, std::nullopt, /*accumulate=*/true);
+        });
+        loops_.finish(finish_, output_, {band.first, 0, band.count, columns});
       });
     });
   }

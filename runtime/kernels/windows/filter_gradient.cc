@@ -1,6 +1,7 @@
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/gradient_loops.h"
 #include "runtime/kernels/windows/gradients.h"
+#include "runtime/kernels/windows/line_patches.h"
 #include "runtime/kernels/windows/patches.h"
 #include "runtime/kernels/windows/window_loops.h"
 
@@ -29,7 +30,8 @@ class FilterGradient {
   Tensor Compute() const {
     const int64_t most_parts =
         std::clamp<int64_t>(kPartsBytes / (size_ * sizeof(T)), 1, kMostParts);
-    const int64_t part_pixels = std::max(DivideUp(pixels_, most_parts), kLeastPartPixels);
+    const int64_t part_pixels = RoundUp(std::max(DivideUp(pixels_, most_parts), kLeastPartPixels),
+                                        window_.axes.back().output);
     const int64_t parts = DivideUp(pixels_, part_pixels);
     const int64_t wanted_slabs = depthwise_ ? 1 : DivideUp(workspace_.threads(), parts * groups_);
     const int64_t slab = RoundUp(DivideUp(columns_, wanted_slabs), Gemm<T>::PanelWidth());
@@ -64,26 +66,45 @@ class FilterGradient {
     });
   }
 
-  // The transposed patches times the gradient, a block of pixels at a time.
+  // A block of pixels at a time.
   void AddProducts(int64_t group, const Region& region, T* sum) const {
+    if (groups_ == 1 && LinePatches<T>::Suit(window_, channels_, pixels_ / window_.outputs())) {
+      return AddByLines(region, sum);
+    }
     const int64_t patch_bytes = window_.IsPointwise() ? 0 : patch_size_ * sizeof(T);
     const int64_t step = std::max<int64_t>(RowsPerBlock(patch_bytes), 128);
     const Buffer scratch = workspace_.Scratch(std::min(step, region.rows) * patch_bytes);
-    const int64_t column = group * columns_ + region.column;
+    const Interval columns{group * columns_ + region.column, region.columns};
     for (int64_t first = region.row, end = first + region.rows; first < end; first += step) {
       workspace_.CheckCancelled();
-      const int64_t rows = std::min(step, end - first);
-      const Matrix<const T> patches = PatchesOf(input_.From(0, group * channels_), channels_,
-                                                window_, {first, rows}, scratch.as<T>());
-      Gemm<T>::Run({.rows = patch_size_,
-                    .depth = rows,
-                    .columns = region.columns,
-                    .a = patches.Transposed(),
-                    .b = gradient_.From(first, column),
-                    .c = {sum + column, gradient_.row_stride},
-                    .accumulate = true},
-                   workspace_.Serial());
+      const Interval pixels{first, std::min(step, end - first)};
+      AddProduct(
+          PatchesOf(input_.From(0, group * channels_), channels_, window_, pixels, scratch.as<T>()),
+          patch_size_, pixels, columns, sum);
     }
+  }
+
+  void AddByLines(const Region& region, T* sum) const {
+    const LinePatches<T> lines(input_, window_, workspace_);
+    lines.ForEachBand({region.row, region.rows}, [&](Interval band) {
+      lines.ForEachTapLine(band, [&](int64_t line, Matrix<const T> patches, Interval pixels) {
+        AddProduct(patches, lines.depth(), pixels, {region.column, region.columns},
+                   sum + line * lines.depth() * columns_);
+      });
+    });
+  }
+
+  // The transposed patches times the gradient.
+  void AddProduct(Matrix<const T> patches, int64_t patch_size, Interval pixels, Interval columns,
+                  T* sum) const {
+    Gemm<T>::Run({.rows = patch_size,
+                  .depth = pixels.count,
+                  .columns = columns.count,
+                  .a = patches.Transposed(),
+                  .b = gradient_.From(pixels.first, columns.first),
+                  .c = {sum + columns.first, gradient_.row_stride},
+                  .accumulate = true},
+                 workspace_.Serial());
   }
 
   const Window& window_;

@@ -3,12 +3,14 @@
 #include <cstring>
 
 #include "runtime/kernels/movement/channels.h"
-#include "runtime/kernels/products/gemm.h"
 #include "runtime/kernels/windows/convolution.h"
 #include "runtime/kernels/windows/gradient_loops.h"
 
 namespace graphd::kernels {
 namespace {
+
+// With fewer in the input, the products of a mirrored convolution leave most lanes idle.
+constexpr int64_t kFewestMirroredChannels = 12;
 
 int64_t LastDim(const Tensor& tensor) { return tensor.shape().dims().back(); }
 int64_t GroupChannels(const Tensor& filter) { return filter.dim(filter.rank() - 2); }
@@ -97,9 +99,8 @@ void ConvolutionInputGradient(const Tensor& filter, const Tensor& gradient, cons
   }
   const Tensor forward = OutputChannelsFirst(filter);
   const bool depthwise = IsDepthwise(result.shape(), filter.shape());
-  // Patches of the gradient are too long to pay where the input has few channels.
   const bool one_wide_group =
-      GroupChannels(filter) == LastDim(result) && LastDim(result) >= Gemm<float>::PanelWidth() / 2;
+      GroupChannels(filter) == LastDim(result) && LastDim(result) >= kFewestMirroredChannels;
   if (const auto mirrored = Mirrored(window); mirrored && (depthwise || one_wide_group)) {
     const Tensor backward = WithTapsReversed(depthwise ? forward : WithChannelsSwapped(forward));
     return Convolve(gradient, backward, *mirrored, {}, result, workspace);

@@ -15,6 +15,8 @@ using winograd::kSide;
 // With fewer tiles, reading a filter of four times the size costs what the products save. With
 // fewer channels, the transforms do.
 constexpr int64_t kFewestTiles = 12;
+// A filter that is in training is transformed anew at each run.
+constexpr int64_t kFewestTilesForOneRun = 64;
 constexpr int64_t kFewestChannels = 32;
 constexpr int64_t kTilesPerBlock = 32;
 
@@ -135,7 +137,8 @@ bool SuitsWinograd(const Tensor& filter, const Window& window, int64_t images) {
   };
   return filter.rank() == 5 && filter.dim(0) == 1 && is_wide(filter.dim(3)) &&
          is_wide(filter.dim(4)) && is_plain(window.axes[1]) && is_plain(window.axes[2]) &&
-         images * TilesOf(window) >= kFewestTiles && DerivedForm::IsKept(filter);
+         images * TilesOf(window) >=
+             (DerivedForm::IsKept(filter) ? kFewestTiles : kFewestTilesForOneRun);
 }
 
 // Each thread takes whole blocks through all three stages if there are enough; otherwise the
