@@ -76,6 +76,23 @@ def test_resizing(check_op, op, mode):
     check_op(op, numbers(U8, 1, 4, 4, 2) // 8, i32([9, 3]), **mode)
 
 
+@pytest.mark.parametrize("align", [False, True])
+def test_resizing_by_area(check_op, align):
+    for size in [(13, 4), (1, 14), (2, 2)]:
+        check_op("ResizeArea", operand(F32, (2, 5, 14, 3), 0, 0, 1), i32(size), align_corners=align)
+
+
+@pytest.mark.parametrize("antialias", [False, True])
+def test_filtered_resizing(check_op, antialias):
+    x, gradient = operand(F32, (2, 5, 23, 3), 0, 0, 1), operand(F32, (2, 12, 7, 3), 1, 0, 1)
+    motion = np.float32([[2.3, 0.27], [-1.2, 0.9]])
+    kinds = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic"
+    for kind in kinds.split():
+        attrs = dict(kernel_type=kind, antialias=antialias)
+        check_op("ScaleAndTranslate", x, i32([12, 7]), *motion, **attrs)
+        check_op("ScaleAndTranslateGrad", gradient, x, *motion, **attrs)
+
+
 @pytest.mark.parametrize("size", [(4, 7), (1, 1)])
 def test_crops(check_op, size):
     x, owners = operand(F32, (2, 9, 8, 3), 0, 0, 1), i32([1, 0, 1, 1])

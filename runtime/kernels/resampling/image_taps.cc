@@ -6,9 +6,9 @@
 namespace graphd::kernels {
 namespace {
 
-Taps ZeroTaps(int64_t rows, int64_t count, const Workspace& workspace) {
-  return {Tensor::Zeros(DType::kInt64, {rows, count}, workspace.account()),
-          Tensor::Zeros(DType::kFloat64, {rows, count}, workspace.account())};
+float StepOf(int64_t input, int64_t output, bool align_corners) {
+  const int64_t inset = align_corners && output > 1 ? 1 : 0;
+  return static_cast<float>(input - inset) / static_cast<float>(output - inset);
 }
 
 // Keys' kernel, for a distance of at most 2.
@@ -36,13 +36,17 @@ void FindCubicTaps(float center, bool half_pixel_centers, int64_t input, int64_t
 
 }  // namespace
 
+Taps ZeroTaps(int64_t rows, int64_t count, const Workspace& workspace) {
+  return {Tensor::Zeros(DType::kInt64, {rows, count}, workspace.account()),
+          Tensor::Zeros(DType::kFloat64, {rows, count}, workspace.account())};
+}
+
 Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
                    const Workspace& workspace) {
   const int64_t count = resizing.filter == ImageFilter::kNearest    ? 1
                         : resizing.filter == ImageFilter::kBilinear ? 2
                                                                     : 4;
-  const int64_t inset = resizing.align_corners && output > 1 ? 1 : 0;
-  const float scale = static_cast<float>(input - inset) / static_cast<float>(output - inset);
+  const float scale = StepOf(input, output, resizing.align_corners);
   const float half = resizing.half_pixel_centers ? 0.5F : 0.0F;
   Taps taps = ZeroTaps(output, count, workspace);
   for (int64_t i = 0; i < output; ++i) {
@@ -62,6 +66,24 @@ Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
       FindCubicTaps(center, resizing.half_pixel_centers, input, positions, weights);
     }
     for (int k = 0; k < count; ++k) positions[k] = std::clamp<int64_t>(positions[k], 0, input - 1);
+  }
+  return taps;
+}
+
+Taps FindAreaTaps(int64_t input, int64_t output, bool align_corners, const Workspace& workspace) {
+  const float scale = StepOf(input, output, align_corners);
+  const auto count = static_cast<int64_t>(std::ceil(scale)) + 1;
+  Taps taps = ZeroTaps(output, count, workspace);
+  for (int64_t i = 0, at = 0; i < output; ++i) {
+    const double low = static_cast<float>(i) * scale;
+    const double high = static_cast<float>(i + 1) * scale;
+    for (int64_t k = 0; k < count; ++k, ++at) {
+      const double pixel = std::floor(low) + k;
+      const double shared = std::min(high, pixel + 1) - std::max(low, pixel);
+      taps.positions.mutable_data<int64_t>()[at] =
+          std::min(static_cast<int64_t>(shared > 0 ? pixel : low), input - 1);
+      taps.weights.mutable_data<double>()[at] = std::max(shared, 0.0) / scale;
+    }
   }
   return taps;
 }

@@ -14,9 +14,13 @@ struct ImageResizing {
   bool half_pixel_centers;
 };
 
+// All at position 0, and without weight.
+Taps ZeroTaps(int64_t rows, int64_t count, const Workspace& workspace);
+
 // Neither extent is zero.
 Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
                    const Workspace& workspace);
+Taps FindAreaTaps(int64_t input, int64_t output, bool align_corners, const Workspace& workspace);
 
 // The taps that take a gradient back to the `input` positions. One that nothing read counts as
 // outside.

@@ -16,6 +16,12 @@ template <class Context>
 PoolWindow WindowOf(const PoolForm& form, const Context& context, std::span<const int64_t> sizes,
                     std::span<const int64_t> strides) {
   const ImageLayout layout = LayoutOf(form, context);
+  if (form.may_pool_channels && layout.channel_axis() == 3 && sizes.size() == 4 && sizes[3] > 1) {
+    const Dims run = {1, 1, 1, sizes[3]};
+    Require(std::ranges::equal(sizes, run) && std::ranges::equal(strides, run), kUnsupported,
+            "a window over channels must be of one pixel, and move by its own size");
+    return {{layout, Dims(4, 1), "VALID"}, {1, 1}, sizes[3]};
+  }
   std::span<const int64_t> paddings;
   if (form.has_paddings) paddings = context.attr(kExplicitPaddings);
   const std::vector<int64_t> taps = layout.OfPositions(sizes, kWindowSize.name);
@@ -51,7 +57,11 @@ Shape PoolForm::PooledShape(InferContext& context, const Shape& given) const {
   Require(image.has_value(), kShapeMismatch, "the input must have rank {}, got shape {}",
           layout.rank(), given);
   const auto pooled = [&](const PoolWindow& pool) {
-    return pool.sliding.OutputShape(*image, pool.sizes, (*image)[layout.channel_axis()]);
+    const int64_t channels = (*image)[layout.channel_axis()];
+    if (channels == kUnknownDim) return pool.sliding.OutputShape(*image, pool.sizes, channels);
+    Require(channels % pool.channels == 0, kUnsupported, "cannot pool {} channels in runs of {}",
+            channels, pool.channels);
+    return pool.sliding.OutputShape(*image, pool.sizes, channels / pool.channels);
   };
   if (!window_in_inputs) return pooled(WindowInAttrs(*this, context));
   const std::optional<Dims> sizes = context.ints(context.num_inputs() - 2);

@@ -11,6 +11,7 @@ struct PoolWindow {
 
   Sliding sliding;
   Shape sizes;
+  int64_t channels = 1;  // If more, each pixel is pooled alone, in runs of so many channels.
 };
 
 // Where an op states its window.
@@ -22,6 +23,7 @@ struct PoolForm {
 
   const Attr<std::string>* format = nullptr;  // Null for an op that takes only NHWC.
   bool has_paddings = false;
+  bool may_pool_channels = false;
   bool window_in_inputs = false;  // The last two are the sizes and the strides.
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/gradients.h"
 #include "runtime/kernels/windows/pooling.h"
 #include "runtime/ops/array_rules.h"
@@ -16,15 +17,21 @@ using kernels::Pooling;
 constexpr unsigned kImage = kT | kStrided;
 
 OpDef ForwardOp(std::string_view name, std::string_view doc, Pooling pooling, PoolForm form) {
+  form.may_pool_channels = pooling == Pooling::kMax;
   const auto infer = [form](InferContext& context) {
     context.AddOutput(context.dtype(0), form.PooledShape(context, context.shape(0)));
   };
-  // Integers go through float64.
   const auto kernel = [form, pooling](KernelContext& context) {
     const PoolWindow pool = form.Read(context);
     const kernels::Workspace& workspace = context.workspace();
     const kernels::Window window = pool.Over(context.input(0).shape());
     const Tensor input = pool.layout().Pixels(context, 0);
+    if (pool.channels > 1) {
+      const Tensor runs = input.Reshaped({input.size() / pool.channels, pool.channels});
+      const Tensor largest =
+          Reduce(kernels::Reduction::kMax, runs, kernels::AxisSet(0b10), {runs.dim(0)}, workspace);
+      return context.SetOutput(0, largest.Reshaped(context.output_shape(0)));
+    }
     Tensor output = pool.layout().AllocatePixels(context);
     if (kFloats.contains(input.dtype())) return Pool(pooling, input, window, output, workspace);
     Tensor floats = Tensor::Allocate(DType::kFloat64, output.shape(), context.account());
