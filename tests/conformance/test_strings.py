@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from tests.support.arrays import FLOATS, STRING, check_refused, i32, i64, sample, zeros
-from tests.support.raw_client import fails
+from tests.support.daemon import Daemon
+from tests.support.protocol import Stub
+from tests.support.raw_client import Session, fails
 
 
 def strings(*values):
@@ -109,8 +111,12 @@ def test_check_numerics(session, check_op, dtype):
         check_refused(session, "BAD_VALUE", f"m : Tensor had {kinds}", op, bad, {"message": "m"})
 
 
-def test_printing_passes_its_input_on(check_op):
-    check_op("Print", CUBE, [i32([1, 2])], expected=CUBE, message="seen: ", first_n=1)
+def test_printing_is_counted_and_bounded(capfd):
+    with Daemon() as daemon, Session(Stub(daemon.address)) as session:
+        printed = session.op("Print", i32(7), i32([1, 2]), message="seen: ", first_n=2)
+        assert [session.run(printed) for _ in range(3)] == [7] * 3
+        session.run(targets=[session.op("PrintV2", string("x" * 100_000))])
+    assert capfd.readouterr().err == "seen: [1 2]\n" * 2 + "x" * 65536 + "...\n"
 
 
 def test_timestamp(session):

@@ -4,12 +4,14 @@
 #include <limits>
 #include <numeric>
 
+#include "runtime/kernels/elementwise/map_loops.h"
 #include "runtime/kernels/random/philox.h"
 
 namespace graphd::kernels {
 namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Single numbers from a stream. A block makes two of one kind, and the second is taken first.
 class Draws {
@@ -112,10 +114,11 @@ void FillClasses(const Tensor& logits, RandomStream stream, Tensor& output,
                  const Workspace& workspace) {
   const int64_t classes = logits.dim(1);
   const int64_t samples = output.dim(1);
+  const MapLoop exp = FindLoop(UnaryFn::kExp, DType::kFloat64);
   Tensor uniforms = Tensor::Allocate(DType::kFloat64, output.shape(), workspace.account());
   FillRandom(Distribution::kUniform, stream, uniforms, workspace);
   workspace.ForEachRange(
-      output.dim(0), 8.0 * classes + 30.0 * samples, 1, [&](int64_t begin, int64_t end) {
+      output.dim(0), 3.0 * classes + 30.0 * samples, 1, [&](int64_t begin, int64_t end) {
         const Buffer scratch = workspace.Scratch(classes * static_cast<int64_t>(sizeof(double)));
         const std::span totals(scratch.as<double>(), classes);
         for (int64_t row = begin; row < end; ++row) {
@@ -123,9 +126,11 @@ void FillClasses(const Tensor& logits, RandomStream stream, Tensor& output,
           double largest = std::numeric_limits<double>::lowest();
           for (const double logit : own)
             largest = std::isfinite(logit) ? std::max(largest, logit) : largest;
-          std::transform_inclusive_scan(
-              own.begin(), own.end(), totals.begin(), std::plus(),
-              [=](double logit) { return std::isfinite(logit) ? std::exp(logit - largest) : 0; });
+          std::ranges::transform(own, totals.begin(), [=](double logit) {
+            return std::isfinite(logit) ? logit - largest : -kInfinity;
+          });
+          exp(totals.data(), totals.data(), classes);
+          std::partial_sum(totals.begin(), totals.end(), totals.begin());
           for (int64_t i = row * samples; i < (row + 1) * samples; ++i) {
             output.mutable_data<int64_t>()[i] =
                 std::ranges::upper_bound(totals, uniforms.data<double>()[i] * totals.back()) -
