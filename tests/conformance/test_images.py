@@ -116,6 +116,8 @@ def test_suppression(check_op, count):
     check_op("NonMaxSuppressionV3", *operands, np.float32(1))
     for padded in (False, True):
         check_op("NonMaxSuppressionV4", *operands, np.float32(1), pad_to_max_output_size=padded)
+        for limits in np.float32([[-1, 0], [1, 0.3]]):
+            check_op("NonMaxSuppressionV5", *operands, *limits, pad_to_max_output_size=padded)
 
 
 def test_colors(check_op):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 namespace graphd::kernels {
@@ -18,12 +19,13 @@ struct Interval {
   float high;
 };
 
-bool Overlap(const float* a, const float* b, float limit) {
+// Intersection over union.
+float Overlap(const float* a, const float* b) {
   const Interval a_rows(a[0], a[2]), a_columns(a[1], a[3]);
   const Interval b_rows(b[0], b[2]), b_columns(b[1], b[3]);
   const float shared = a_rows.SharedWith(b_rows) * a_columns.SharedWith(b_columns);
   const float both = a_rows.length() * a_columns.length() + b_rows.length() * b_columns.length();
-  return shared > 0 && shared / (both - shared) > limit;
+  return shared > 0 ? shared / (both - shared) : 0;
 }
 
 // Leaves the boxes that one class keeps at the start of `order`, best first. Returns how many.
@@ -40,7 +42,8 @@ int64_t SuppressInClass(const float* boxes, const float* scores, std::span<int64
   for (size_t i = 0; i < candidates && kept < limits.boxes_per_class; ++i) {
     workspace.CheckCancelled();
     const auto hides = [&](int64_t better) {
-      return Overlap(boxes + 4 * better, boxes + 4 * order[i], limits.overlap);
+      const float overlap = Overlap(boxes + 4 * better, boxes + 4 * order[i]);
+      return overlap > 0 && overlap > limits.overlap;
     };
     if (std::ranges::none_of(order.first(kept), hides)) order[kept++] = order[i];
   }
@@ -72,6 +75,50 @@ Tensor SuppressBoxes(const Tensor& boxes, const Tensor& scores, SuppressionLimit
     }
   }
   return result;
+}
+
+// A score is brought up to date only when its box comes to the top of the heap.
+Tensor SuppressBoxesSoftly(const Tensor& boxes, Tensor& scores, SuppressionLimits limits,
+                           float sigma, const Workspace& workspace) {
+  struct Candidate {
+    int64_t box;
+    int64_t compared;  // With so many of the kept boxes.
+  };
+  float* const score = scores.mutable_data<float>();
+  const auto is_worse = [score](Candidate a, Candidate b) {
+    return score[a.box] != score[b.box] ? score[a.box] < score[b.box] : a.box > b.box;
+  };
+  const Buffer room = workspace.Scratch(scores.size() * sizeof(Candidate));
+  Candidate* const heap = room.as<Candidate>();
+  Candidate* end = heap;
+  const auto offer = [&](Candidate candidate) {
+    if (!(score[candidate.box] > limits.score)) return;
+    *end++ = candidate;
+    std::push_heap(heap, end, is_worse);
+  };
+  for (int64_t box = 0; box < scores.size(); ++box) offer({box, 0});
+  Tensor rows = Tensor::Zeros(DType::kInt64, {scores.size(), 3}, workspace.account());
+  const auto kept_box = [&](int64_t i) -> int64_t& {
+    return rows.mutable_data<int64_t>()[3 * i + 2];
+  };
+  int64_t kept = 0;
+  while (end != heap && kept < limits.boxes_per_class) {
+    workspace.CheckCancelled();
+    std::pop_heap(heap, end--, is_worse);
+    const auto [box, compared] = *end;
+    const float before = score[box];
+    for (int64_t i = kept - 1; i >= compared; --i) {
+      const float overlap =
+          Overlap(boxes.data<float>() + 4 * box, boxes.data<float>() + 4 * kept_box(i));
+      score[box] *= std::exp(-0.5F / sigma * overlap * overlap);
+    }
+    if (score[box] == before) {
+      kept_box(kept++) = box;
+    } else {
+      offer({box, kept});
+    }
+  }
+  return rows.View({kept, 3}, {3, 1});
 }
 
 }  // namespace graphd::kernels

@@ -16,4 +16,10 @@ struct SuppressionLimits {
 Tensor SuppressBoxes(const Tensor& boxes, const Tensor& scores, SuppressionLimits limits,
                      const Workspace& workspace);
 
+// For one list of boxes. In place of being dropped, a box has its score multiplied by
+// exp(-overlap^2 / (2 sigma)) for each better one (Bodla et al., 2017). Returns rows as above, and
+// leaves in `scores` what the kept boxes have come to.
+Tensor SuppressBoxesSoftly(const Tensor& boxes, Tensor& scores, SuppressionLimits limits,
+                           float sigma, const Workspace& workspace);
+
 }  // namespace graphd::kernels

@@ -4,6 +4,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/reductions/suppress_boxes.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/nn/checks.h"
@@ -11,40 +12,56 @@
 namespace graphd::runtime {
 namespace {
 
-enum Input { kBoxes, kScores, kLimit, kOverlap, kLeastScore };
+enum Input { kBoxes, kScores, kLimit, kOverlap, kLeastScore, kSigma };
 
 const Attr<bool> kPadded{"pad_to_max_output_size", false};
 
-void InferSuppression(InferContext& context, bool padded) {
+void InferSuppression(int version, InferContext& context) {
   RequireInputShape(context, kBoxes, "boxes", {VectorLength(context, kScores), 4});
   for (int input = kLimit; input < context.num_inputs(); ++input) context.ShapeOfRank(input, 0);
   const std::optional<int64_t> limit = context.integer(kLimit);
   Require(limit.value_or(0) >= 0, kBadValue, "'max_output_size' cannot be negative");
-  context.AddOutput(DType::kInt32, {padded && limit ? *limit : kUnknownDim});
+  const Shape shape{version >= 4 && context.attr(kPadded) && limit ? *limit : kUnknownDim};
+  context.AddOutput(DType::kInt32, shape);
+  if (version >= 5) context.AddOutput(context.dtype(kScores), shape);
+  if (version >= 4) context.AddOutput(DType::kInt32, Shape());
 }
 
-// Returns how many boxes are kept.
-int32_t Suppress(KernelContext& context, bool padded) {
+void Suppress(int version, KernelContext& context) {
+  const kernels::Workspace& workspace = context.workspace();
   const auto floats = [&](Input input) {
-    return kernels::CastTo(DType::kFloat32, context.input(input), context.workspace());
+    return kernels::CastTo(DType::kFloat32, context.input(input), workspace);
   };
   const kernels::SuppressionLimits limits{
       .boxes_per_class = context.input(kLimit).scalar<int32_t>(),
       .overlap = floats(kOverlap).scalar<float>(),
-      .score = context.num_inputs() > kLeastScore ? floats(kLeastScore).scalar<float>()
-                                                  : std::numeric_limits<float>::lowest()};
+      .score = version >= 3 ? floats(kLeastScore).scalar<float>()
+                            : std::numeric_limits<float>::lowest()};
+  const float sigma = version >= 5 ? floats(kSigma).scalar<float>() : 0;
   Require(limits.overlap >= 0 && limits.overlap <= 1, kBadValue,
           "iou_threshold must be in [0, 1], got {}", limits.overlap);
+  Require(sigma >= 0, kBadValue, "soft_nms_sigma cannot be {}", sigma);
   const int64_t count = context.input(kScores).size();
-  const Tensor kept =
-      SuppressBoxes(floats(kBoxes).Reshaped({1, count, 4}), floats(kScores).Reshaped({1, 1, count}),
-                    limits, context.workspace());
-  Tensor& output = context.AllocateOutput(0, {padded ? limits.boxes_per_class : kept.dim(0)});
-  for (int64_t i = 0; i < output.size(); ++i) {
-    output.mutable_data<int32_t>()[i] =
-        i < kept.dim(0) ? static_cast<int32_t>(kept.data<int64_t>()[3 * i + 2]) : 0;
+  const Tensor boxes = floats(kBoxes).Reshaped({1, count, 4});
+  Tensor scores = kernels::Clone(floats(kScores), workspace).Reshaped({1, 1, count});
+  const Tensor kept = sigma > 0 ? SuppressBoxesSoftly(boxes, scores, limits, sigma, workspace)
+                                : SuppressBoxes(boxes, scores, limits, workspace);
+  const Shape shape{version >= 4 && context.attr(kPadded) ? limits.boxes_per_class : kept.dim(0)};
+  Tensor indices = Tensor::Zeros(DType::kInt32, shape, context.account());
+  Tensor kept_scores = Tensor::Zeros(DType::kFloat32, shape, context.account());
+  for (int64_t i = 0; i < kept.dim(0); ++i) {
+    const int64_t box = kept.data<int64_t>()[3 * i + 2];
+    indices.mutable_data<int32_t>()[i] = static_cast<int32_t>(box);
+    kept_scores.mutable_data<float>()[i] = scores.data<float>()[box];
   }
-  return static_cast<int32_t>(kept.dim(0));
+  context.SetOutput(0, std::move(indices));
+  if (version >= 5) {
+    context.SetOutput(1, kernels::CastTo(context.output_type(1).dtype, kept_scores, workspace));
+  }
+  if (version >= 4) {
+    context.SetOutput(context.num_outputs() - 1,
+                      Tensor::Scalar(static_cast<int32_t>(kept.dim(0)), context.account()));
+  }
 }
 
 OpDef SuppressionOp(std::string_view name, std::string_view doc, int version) {
@@ -55,20 +72,17 @@ OpDef SuppressionOp(std::string_view name, std::string_view doc, int version) {
                       {"max_output_size", {DType::kInt32}},
                       {"iou_threshold", kFloats}},
            .outputs = {"selected_indices"},
-           .infer = [](InferContext& context) { InferSuppression(context, false); },
-           .kernel = [](KernelContext& context) { Suppress(context, false); }};
+           .infer = [version](InferContext& context) { InferSuppression(version, context); },
+           .kernel = [version](KernelContext& context) { Suppress(version, context); }};
   if (version >= 3) op.inputs.push_back({"score_threshold", kFloats});
-  if (version < 4) return op;
-  op.outputs.emplace_back("valid_outputs");
-  op.attrs = {&kPadded};
-  op.infer = [](InferContext& context) {
-    InferSuppression(context, context.attr(kPadded));
-    context.AddOutput(DType::kInt32, Shape());
-  };
-  op.kernel = [](KernelContext& context) {
-    context.SetOutput(1,
-                      Tensor::Scalar(Suppress(context, context.attr(kPadded)), context.account()));
-  };
+  if (version >= 5) {
+    op.inputs.push_back({"soft_nms_sigma", kFloats});
+    op.outputs.emplace_back("selected_scores");
+  }
+  if (version >= 4) {
+    op.outputs.emplace_back("valid_outputs");
+    op.attrs = {&kPadded};
+  }
   return op;
 }
 
@@ -77,6 +91,8 @@ const RegisterOps kOps{
                   2),
     SuppressionOp("NonMaxSuppressionV3", "NonMaxSuppressionV2 of the boxes above a score.", 3),
     SuppressionOp("NonMaxSuppressionV4", "NonMaxSuppressionV3, padded if asked, and its count.", 4),
+    SuppressionOp("NonMaxSuppressionV5",
+                  "NonMaxSuppressionV4; with a sigma, overlaps only lower scores.", 5),
 };
 
 }  // namespace

@@ -1,19 +1,16 @@
 // Ops that draw classes to set against the true ones, for losses over many classes.
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <cmath>
-#include <limits>
 
 #include "runtime/kernels/movement/copy.h"
-#include "runtime/ops/nn/checks.h"
+#include "runtime/ops/nn/candidate_rules.h"
 #include "runtime/ops/random_streams.h"
 
 namespace graphd::runtime {
 namespace {
 
-const Attr<int64_t> kNumTrue{"num_true"};
 const Attr<int64_t> kNumSampled{"num_sampled"};
 const Attr<bool> kUnique{"unique"};
 const Attr<int64_t> kRange{"range_max"};
@@ -23,8 +20,6 @@ const Attr<int64_t> kReservedIds{"num_reserved_ids", 0};
 const Attr<int64_t> kShards{"num_shards", 1};
 const Attr<int64_t> kShard{"shard", 0};
 const Attr<std::vector<double>> kUnigrams{"unigrams", {}};
-
-constexpr Arg kTrueClasses{"true_classes", {DType::kInt64}};
 
 enum class Law { kUniform, kLogUniform, kWeighted };
 
@@ -82,12 +77,6 @@ class Sampler {
   std::span<const double> totals_;  // The running sums of the weights.
   int64_t draws_ = 0;
 };
-
-Shape TrueClassesShape(const InferContext& context) {
-  Require(context.attr(kNumTrue) > 0, kBadAttribute, "'num_true' must be positive");
-  RequireInputShape(context, 0, kTrueClasses.name, {kUnknownDim, context.attr(kNumTrue)});
-  return {context.ShapeOfRank(0, 2)[0], context.attr(kNumTrue)};
-}
 
 void InferSamples(InferContext& context) {
   const int64_t count = context.attr(kNumSampled);
@@ -199,32 +188,6 @@ OpDef AllSamplerOp() {
   return op;
 }
 
-void InferHits(InferContext& context) {
-  TrueClassesShape(context);
-  context.ShapeOfRank(1, 1);
-  for (const DType dtype : {DType::kInt32, DType::kInt64, DType::kFloat32}) {
-    context.AddOutput(dtype, {kUnknownDim});
-  }
-}
-
-void FindHits(KernelContext& context) {
-  absl::flat_hash_map<int64_t, int64_t> places;
-  int64_t place = 0;
-  for (const int64_t id : context.input(1).values<int64_t>()) places[id] = place++;
-  const std::span<const int64_t> classes = context.input(0).values<int64_t>();
-  const Shape hits{std::ranges::count_if(classes, [&](int64_t id) { return places.contains(id); })};
-  auto* rows = context.AllocateOutput(0, hits).mutable_data<int32_t>();
-  auto* columns = context.AllocateOutput(1, hits).mutable_data<int64_t>();
-  for (int64_t i = 0; i < std::ssize(classes); ++i) {
-    if (const auto found = places.find(classes[i]); found != places.end()) {
-      *rows++ = static_cast<int32_t>(i / context.attr(kNumTrue));
-      *columns++ = found->second;
-    }
-  }
-  std::fill_n(context.AllocateOutput(2, hits).mutable_data<float>(), hits[0],
-              std::numeric_limits<float>::lowest());
-}
-
 const RegisterOps kOps{
     SamplerOp("UniformCandidateSampler",
               "Draws classes evenly, and says how often those and the true ones are expected.",
@@ -234,13 +197,6 @@ const RegisterOps kOps{
     SamplerOp("_WeightedCandidateSampler", "Draws classes by their weights.", Law::kWeighted),
     UnigramSamplerOp(),
     AllSamplerOp(),
-    {.name = "ComputeAccidentalHits",
-     .doc = "The row of each true class that was sampled too, its place there, and a low logit.",
-     .inputs = {kTrueClasses, {"sampled_candidates", {DType::kInt64}}},
-     .outputs = {"indices", "ids", "weights"},
-     .attrs = {&kNumTrue, &kSeed, &kSeed2},
-     .infer = InferHits,
-     .kernel = FindHits},
 };
 
 }  // namespace

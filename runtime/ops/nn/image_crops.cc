@@ -1,5 +1,8 @@
 // Boxes cut out of [batch, height, width, channels] at one size, and the gradients of that.
 
+#include <algorithm>
+#include <cmath>
+
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/resampling/crop.h"
@@ -55,6 +58,9 @@ void InferCrop(InferContext& context) {
 }
 
 void Crop(KernelContext& context) {
+  Require(std::ranges::all_of(context.input(1).values<float>(),
+                              [](float x) { return std::isfinite(x); }),
+          kBadValue, "the edges of boxes must be finite");
   const Tensor images = kernels::CastTo(DType::kFloat32, context.input(0), context.workspace());
   WithCrops(context, 1, images.dim(0), [&](const kernels::Crops& crops) {
     crops.Cut(images, static_cast<float>(context.attr(kOutside)), context.AllocateOutput(0),
