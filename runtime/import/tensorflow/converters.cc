@@ -113,6 +113,7 @@ Converter FindConverter(std::string_view op) {
       {"ControlTrigger", Nothing},
       {"DebugGradientIdentity", PassOn},
       {"DeepCopy", PassOn},
+      {"DisableCopyOnRead", Nothing},
       {"GetSessionHandle", GetHandle},
       {"GetSessionHandleV2", GetHandle},
       {"GuaranteeConst", PassOn},
