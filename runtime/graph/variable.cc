@@ -35,6 +35,12 @@ bool Variable::Clear() {
   return static_cast<bool>(std::exchange(value_, {}));
 }
 
+void Variable::Initialize(const Tensor& value, const kernels::Workspace& workspace) {
+  type_.Check(value, "the value of variable", name_);
+  const std::lock_guard lock(mutex_);
+  if (!value_) value_ = kernels::Compact(value, workspace);
+}
+
 void Variable::Update(const kernels::Workspace& workspace,
                       absl::FunctionRef<void(Tensor&, const kernels::Workspace&)> update) {
   const std::lock_guard lock(mutex_);

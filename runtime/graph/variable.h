@@ -27,6 +27,8 @@ class Variable : public Resource {
   void Assign(const Tensor& value, const kernels::Workspace& workspace, bool keep_shape = false);
   // Drops the value. Returns whether there was one.
   bool Clear();
+  // Does nothing if the variable has a value.
+  void Initialize(const Tensor& value, const kernels::Workspace& workspace);
 
   // Lets `update` write to the value: in place, unless someone still holds what they read.
   // `update` checks its operands before it writes, and is not interrupted by cancellation.

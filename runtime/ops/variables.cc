@@ -138,6 +138,17 @@ const RegisterOps kOps{
      .traits = kStateful,
      .infer = InferAssign,
      .kernel = RunAssign},
+    {.name = "InitializeVariable",
+     .doc = "Gives a variable a value, atomically, unless it has one.",
+     .inputs = {kResource, {"value", kValues, kStrided}},
+     .outputs = {},
+     .attrs = {&kHeldType},
+     .traits = kStateful,
+     .infer = InferAssign,
+     .kernel =
+         [](KernelContext& context) {
+           Variable::In(context.input(0)).Initialize(context.input(1), context.workspace());
+         }},
     {.name = "AssignAddVariableOp",
      .doc = "Adds a tensor of its shape to a variable, atomically.",
      .inputs = {kResource, {"value", kNumbers}},

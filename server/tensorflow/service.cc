@@ -14,7 +14,7 @@ Service::Service(runtime::Master& master, Dispatcher& dispatcher)
     rpc.wait = [=, this](auto* context, auto* request, auto* responder, void* tag) {
       (this->*request_call)(context, request, responder, queue, queue, tag);
     };
-    rpc.act = [this](auto&... arguments) { Answer(arguments...); };
+    rpc.act = [this](auto&... arguments) { this->Answer(arguments...); };
   };
   bind(run_step_, &Service::RequestRunStep);
   bind(run_callable_, &Service::RequestRunCallable);

@@ -105,7 +105,7 @@ def initialisers(sess):
         tf.initializers.identity(),
     ]
     first = [tf.get_variable(f"v{i}", [4, 4], initializer=make) for i, make in enumerate(makers)]
-    second = tf.Variable(first[0].initialized_value() * 2)
+    second = tf.Variable(first[0].initial_value * 2)
     split = tf.get_variable("split", [7, 2], partitioner=tf.fixed_size_partitioner(3))
     missing = sess.run(tf.report_uninitialized_variables())
     return missing, started(sess, first, second, tf.nn.embedding_lookup(split, [6, 0, 3]))
@@ -134,7 +134,7 @@ def autograph(sess):
     @tf.function
     def collatz_steps(n):
         steps = 0
-        while n - 1:
+        while n > 1:
             n = 3 * n + 1 if n % 2 == 1 else n // 2
             steps += 1
         return steps

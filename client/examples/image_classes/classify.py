@@ -12,7 +12,7 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 import graphd
 
@@ -37,6 +37,7 @@ def export(path: Path) -> None:
 
 def read_picture(path: Path) -> NDArray[np.float32]:
     with Image.open(path) as picture:
+        ImageOps.exif_transpose(picture, in_place=True)  # Cameras store a picture as they lay.
         x, y, reach = picture.width / 2, picture.height / 2, min(picture.size) * CROP / 2
         middle = (x - reach, y - reach, x + reach, y + reach)
         square = picture.convert("RGB").resize((SIDE, SIDE), box=middle)

@@ -1,4 +1,4 @@
-"""Writes down the speech in a WAV file. Only the sound goes in, and only tokens come out.
+"""Writes down the speech in a recording. Only the sound goes in, and only tokens come out.
 
 python export.py openai/whisper-tiny models/whisper
 python transcribe.py models/whisper speech.wav
@@ -6,10 +6,10 @@ python transcribe.py models/whisper speech.wav
 
 import argparse
 import itertools
-import wave
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from decoder import Decoder
 from numpy.typing import NDArray
 from transformers import WhisperProcessor
@@ -21,14 +21,10 @@ WINDOW = 30 * RATE  # What Whisper hears at a time.
 MOST_TOKENS = 440  # Its decoder has 448 positions.
 
 
-def read_wav(path: Path) -> NDArray[np.float64]:
+def read_sound(path: Path) -> NDArray[np.float64]:
     """One channel at Whisper's rate."""
-    with wave.open(str(path)) as file:
-        if file.getsampwidth() != 2:
-            raise SystemExit(f"{path} must have 16-bit samples")
-        samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
-        sound = samples.reshape(-1, file.getnchannels()).mean(1)
-        length = len(sound) * RATE // file.getframerate()
+    channels, rate = soundfile.read(path, always_2d=True)
+    sound, length = channels.mean(1), len(channels) * RATE // rate
     return np.asarray(np.fft.irfft(np.fft.rfft(sound, norm="forward"), length, norm="forward"))
 
 
@@ -39,7 +35,7 @@ def main() -> None:
     parser.add_argument("--language", default="en")
     arguments = parser.parse_args()
 
-    sound = read_wav(arguments.recording)
+    sound = read_sound(arguments.recording)
     processor = WhisperProcessor.from_pretrained(arguments.folder)
     tokenizer = processor.tokenizer
     tokenizer.set_prefix_tokens(arguments.language, "transcribe", predict_timestamps=False)

@@ -42,15 +42,8 @@ void InitializeOnce(const Node& handle, SavedVariables& saved, ListBuilder& buil
                                      {"shape", type.shape},
                                      {"container", TextOf(handle, "container")},
                                      {"shared_name", name}});
-  Values inputs;
-  FunctionBuilder keep(name, inputs, builder.workspace());
-  FunctionBuilder assign(name, inputs, builder.workspace());
-  assign.builder().MultiOp(
-      "AssignVariableOp",
-      {assign.Capture(variable), assign.builder().Constant(saved.ValueOf(name, type.dtype))});
-  NamedAttrs branches = {{"then_branch", keep.Finish()}, {"else_branch", assign.Finish()}};
-  inputs.insert(inputs.begin(), builder.Op("VarIsInitializedOp", {variable}));
-  builder.MultiOp("If", inputs, std::move(branches));
+  builder.MultiOp("InitializeVariable",
+                  {variable, builder.Constant(saved.ValueOf(name, type.dtype))});
 }
 
 // Gives the variables their saved values unless they have some, and then calls `body`.
