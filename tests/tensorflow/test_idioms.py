@@ -58,6 +58,19 @@ def losses(sess):
     return sess.run([all_losses, tf.gradients(all_losses, x[0])], dict([x]))
 
 
+def weights_of_an_open_shape(sess):
+    x, scale = data(6, 4), tf.placeholder(tf.float32)
+    loss = tf.losses.absolute_difference(x[0], x[0] ** 2, scale)
+    return [sess.run(loss, {x[0]: x[1], scale: value}) for value in (2, x[1][:, :1], x[1])]
+
+
+def set_algebra(sess):
+    a, b = (data(3, 2, size, classes=6)[1] for size in (5, 3))
+    operations = tf.sets.difference, tf.sets.intersection, tf.sets.union
+    words = tf.sets.difference(a.astype(str), b.astype(str), aminusb=False)
+    return [tuple(sparse) for sparse in sess.run([words, *(each(a, b) for each in operations)])]
+
+
 def attention(sess):
     x = data(2, 5, 8)
     q, k, v = tf.unstack(tf.einsum("btd,dnhs->nbhts", x[0], weights(8, 3, 2, 4)))
@@ -147,6 +160,8 @@ IDIOMS = [
     clipping_schedules_and_averages,
     metrics,
     losses,
+    weights_of_an_open_shape,
+    set_algebra,
     attention,
     second_derivatives,
     k_means,
