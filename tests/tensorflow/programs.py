@@ -54,6 +54,17 @@ def convolutional():
     return classify(dense(features, 10), tf.train.MomentumOptimizer(0.002, 0.9), x)
 
 
+def wide_convolutional():
+    """With filters of 5 x 5 and a large dense layer, its time goes into matrix products."""
+    x = data(50, 28, 28, 1)
+    image = x[0]
+    for channels in 32, 64:
+        image = tf.nn.conv2d(image, weights(5, 5, int(image.shape[3]), channels), 1, "SAME")
+        image = tf.nn.max_pool(tf.nn.relu(image + tf.Variable(tf.zeros(channels))), 2, 2, "SAME")
+    hidden = tf.nn.relu(dense(tf.reshape(image, [-1, 7 * 7 * 64]), 1024))
+    return classify(dense(hidden, 10), tf.train.AdamOptimizer(1e-5), x)
+
+
 def embeddings():
     ids = data(32, 12, classes=500)
     vectors = tf.reduce_mean(tf.nn.embedding_lookup(weights(500, 32), ids[0]), 1)
@@ -75,4 +86,4 @@ def lstm():
     return classify(dense(outputs[-1], 3), tf.train.RMSPropOptimizer(0.02), x)
 
 
-MODELS = [regression, perceptron, convolutional, embeddings, lstm]
+MODELS = [regression, perceptron, convolutional, wide_convolutional, embeddings, lstm]
