@@ -1,4 +1,4 @@
-"""Pieces of everyday programs, each of which spreads over many ops, against TensorFlow in process."""
+"""Pieces of everyday programs, which spread over many ops, against TensorFlow in process."""
 
 import numpy as np
 import pytest
