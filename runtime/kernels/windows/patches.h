@@ -36,15 +36,15 @@ inline int64_t RowsPerBlock(int64_t patch_bytes) {
   return std::clamp<int64_t>(kBlockBytes / std::max<int64_t>(patch_bytes, 1), 64, 1024);
 }
 
-// Cuts that product's result into tasks. Threads share out the larger operand, so that only the
-// smaller is read by all.
+// Cuts that product's result into tasks. Threads share out the pixels, as the layers before and
+// after do, unless the filter is much the larger operand.
 class PatchBlocks {
  public:
   PatchBlocks(int64_t pixels, int64_t columns, int64_t patch_bytes, int64_t panel_width,
               int64_t threads)
       : pixels_(pixels),
         columns_(columns),
-        column_step_(RoundUp(DivideUp(columns, columns > pixels ? threads : 1), panel_width)),
+        column_step_(RoundUp(DivideUp(columns, columns > 4 * pixels ? threads : 1), panel_width)),
         across_(DivideUp(columns, column_step_)),
         row_step_(DivideUp(pixels, RoundUp(DivideUp(pixels, RowsPerBlock(patch_bytes)),
                                            DivideUp(threads, across_)))),

@@ -1,5 +1,8 @@
 #include "runtime/kernels/windows/window_loops.h"
 
+#include <absl/container/fixed_array.h>
+
+#include <span>
 #include <tuple>
 
 #include "runtime/kernels/windows/patches.h"
@@ -64,8 +67,12 @@ class Finisher {
   HWY_INLINE V operator()(V x, int64_t offset) const {
     x = hn::MulAdd(x, scale_, shift_);
     if (residual_ != nullptr) x = x + part_.Load(D(), residual_ + offset);
-    x = hn::IfThenElse(x < low_, low_, x);  // Unlike Max, this keeps NaN.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+    return hn::Min(high_, hn::Max(low_, x));  // There, these give their second operand for NaN.
+#else
+    x = hn::IfThenElse(x < low_, low_, x);
     return hn::IfThenElse(x > high_, high_, x);
+#endif
   }
 
  private:
@@ -115,48 +122,82 @@ struct DividedSum {
   T divisor;
 };
 
-// Several windows at once share the loads of weights, and hide each other's latency.
-template <int kWindows, class T, class Fold>
-HWY_INLINE void FoldSomeWindows(const Slide<T>& slide, int64_t first, const Fold fold) {
+// Where one tap of a run's first window lies in the image and in the filter.
+struct Tap {
+  int64_t input;
+  int64_t weight;
+};
+using Taps = absl::FixedArray<Tap, 49>;
+
+// Several windows and vectors of channels at once share the loads of weights, and hide each other's
+// latency.
+template <int kWindows, int kVectors, class T, class Fold, class Part>
+HWY_INLINE void FoldTile(const Slide<T>& slide, std::span<const Tap> taps, int64_t first,
+                         int64_t channel, const Fold& fold, Part part) {
   const hn::ScalableTag<T> d;
-  const Window window = slide.window;
-  const WindowRun run = slide.run;
+  constexpr int64_t kStep = kLanes<decltype(d)>;
   const int64_t channels = slide.channels;
-  const int64_t window_step = window.axes.back().stride * channels;
-  const int64_t tap_step = window.axes.back().dilation * channels;
-  const T* const from = slide.from.data + first * window_step;
-  T* const to = slide.to + first * channels;
-  ForEachVector(d, channels, [&](int64_t channel, auto part) HWY_ATTR {
-    hn::Vec<decltype(d)> totals[kWindows];
-    HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) totals[i] = hn::Set(d, Fold::kStart);
-    window.ForEachLine(run, [&](int64_t pixel, int64_t tap) HWY_ATTR {
-      const T* x = from + pixel * channels + channel;
-      int64_t weight = tap * channels + channel;
-      for (int64_t k = run.taps.back(); k > 0; --k, x += tap_step, weight += channels) {
-        HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) {
-          totals[i] = fold.Step(d, totals[i], part.Load(d, x + i * window_step), part, weight);
-        }
+  const int64_t window_step = slide.window.axes.back().stride * channels;
+  const T* const from = slide.from.data + first * window_step + channel;
+  T* const to = slide.to + first * channels + channel;
+  const int64_t offset = (slide.run.output + first) * channels + channel;
+  hn::Vec<decltype(d)> totals[kVectors][kWindows];
+  HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+    HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) totals[v][i] = hn::Set(d, Fold::kStart);
+  }
+  for (const Tap tap : taps) {
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) {
+        const auto x = part.Load(d, from + tap.input + i * window_step + v * kStep);
+        totals[v][i] = fold.Step(d, totals[v][i], x, part, tap.weight + channel + v * kStep);
       }
-    });
-    const auto end = fold.Ending(channel, part);
-    HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) {
-      const int64_t offset = (run.output + first + i) * channels + channel;
-      part.Store(end(totals[i], offset), d, to + i * channels + channel);
     }
+  }
+  HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+    const auto end = fold.Ending(channel + v * kStep, part);
+    HWY_UNROLL(8) for (int i = 0; i < kWindows; ++i) {
+      const int64_t at = i * channels + v * kStep;
+      part.Store(end(totals[v][i], offset + at), d, to + at);
+    }
+  }
+}
+
+template <int kWindows, int kVectors, class T, class Fold>
+HWY_INLINE void FoldSomeWindows(const Slide<T>& slide, std::span<const Tap> taps, int64_t first,
+                                const Fold& fold) {
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kWidth = kVectors * kLanes<decltype(d)>;
+  int64_t channel = 0;
+  for (; channel + kWidth <= slide.channels; channel += kWidth) {
+    FoldTile<kWindows, kVectors>(slide, taps, first, channel, fold, WholeVector());
+  }
+  ForEachVector(d, slide.channels - channel, [&](int64_t i, auto part) HWY_ATTR {
+    FoldTile<kWindows, 1>(slide, taps, first, channel + i, fold, part);
   });
 }
 
 template <class T, class Fold>
-HWY_FLATTEN void FoldWindows(const Slide<T>& slide, Fold fold) {
+HWY_FLATTEN void FoldWindows(const Slide<T>& given, const Fold fold) {
   constexpr int kTogether = 5;
-  const int64_t count = slide.run.count;
-  if (count < kTogether) {
-    for (int64_t i = 0; i < count; ++i) FoldSomeWindows<1>(slide, i, fold);
+  // Copies, which the stores cannot alias.
+  const Window window = given.window;
+  const WindowRun run = given.run;
+  const Slide<T> slide{window, run, given.channels, given.from, given.to};
+  Taps taps(run.live_taps());
+  Tap* next = taps.data();
+  window.ForEachLine(run, [&](int64_t pixel, int64_t tap) HWY_ATTR {
+    for (int64_t k = 0; k < run.taps.back(); ++k) {
+      *next++ = {(pixel + k * window.axes.back().dilation) * slide.channels,
+                 (tap + k) * slide.channels};
+    }
+  });
+  if (run.count < kTogether) {
+    for (int64_t i = 0; i < run.count; ++i) FoldSomeWindows<1, 4>(slide, taps, i, fold);
     return;
   }
   // The last few overlap those before them.
-  for (int64_t i = 0; i < count; i += kTogether) {
-    FoldSomeWindows<kTogether>(slide, std::min(i, count - kTogether), fold);
+  for (int64_t i = 0; i < run.count; i += kTogether) {
+    FoldSomeWindows<kTogether, 2>(slide, taps, std::min(i, run.count - kTogether), fold);
   }
 }
 
