@@ -128,6 +128,7 @@ Results Session::Execute(const Request& request) {
   auto message = core_->NewRequest<v1::RunRequest>();
   step.Encode(request, message);
   const v1::RunResponse response = step.Call(&Stub::Run, message);
+  client::Step::Recycle(*message.mutable_feeds());
   return step.Decode(response.results(), response.trace());
 }
 

@@ -5,6 +5,15 @@
 #include "proto/wire/tensor_codec.h"
 
 namespace graphd::client {
+namespace {
+
+// A feed's bytes are copied into its message and again into gRPC's buffer. Freeing both at once has
+// malloc hand the pages back, and faulting them in again takes longer than the rest of a call. So
+// each thread keeps one such string, which is empty and holds at most kMaxInlineBytes.
+thread_local std::string spare_bytes;
+constexpr int64_t kWorthRecycling = 64 << 10;
+
+}  // namespace
 
 Step::Step(SessionCore& session, const Request& request)
     : session_(session.shared_from_this()), limits_(Limits::Within(request.timeout, request.stop)) {
@@ -36,11 +45,21 @@ Results Step::Decode(const google::protobuf::RepeatedPtrField<v1::Result>& resul
   return decoded;
 }
 
+void Step::Recycle(google::protobuf::RepeatedPtrField<v1::Feed>& feeds) {
+  for (v1::Feed& feed : feeds) {
+    if (feed.value().data().size() <= std::max<size_t>(spare_bytes.capacity(), kWorthRecycling))
+      continue;
+    feed.mutable_value()->mutable_data()->swap(spare_bytes);
+    spare_bytes.clear();
+  }
+}
+
 void Step::EncodeFeed(const Feed& feed, v1::Feed& message) {
   message.set_tensor(feed.tensor.name());
   if (const auto* value = std::get_if<Tensor>(&feed.value)) {
     if (const int64_t bytes = MessageBytes(*value); inline_bytes_ + bytes <= kMaxInlineBytes) {
       inline_bytes_ += bytes;
+      if (bytes >= kWorthRecycling) message.mutable_value()->mutable_data()->swap(spare_bytes);
       return wire::Encode(*value, *message.mutable_value());
     }
     uploaded_.push_back(fed_.emplace_back(Upload(*session_, *value, {}, limits_)).name());

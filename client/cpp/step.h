@@ -41,6 +41,9 @@ class Step {
   Results Decode(const google::protobuf::RepeatedPtrField<v1::Result>& results,
                  const v1::Trace& trace);
 
+  // Keeps the memory of a large feed that has been sent, for this thread's next.
+  static void Recycle(google::protobuf::RepeatedPtrField<v1::Feed>& feeds);
+
   std::vector<Handle> TakeFed() { return std::move(fed_); }
   const std::vector<Handle>& kept() const { return kept_; }
   // Names for the fetches, should they not fit the reply.

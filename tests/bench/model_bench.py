@@ -102,7 +102,7 @@ def measure(peer, graphd, name, size):
     if not peer.agrees_with(actual, expected, feeds):
         sys.exit(f"at {size} the results of {name} differ by {error}")
 
-    count = max(3, round(TURN_SECONDS / min(seconds)))
+    count = np.clip(round(TURN_SECONDS / min(seconds)), 3, 300)
     medians = np.empty((ROUNDS, 2))
     for turn, side in np.ndindex(medians.shape):
         time.sleep(REST_SECONDS)
