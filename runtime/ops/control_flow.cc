@@ -125,10 +125,14 @@ const RegisterOps kOps{
      .attrs = {&kFunctionAttr},
      .infer = InferCall},
     {.name = "ToBool",
-     .doc = "Whether If would take the input for true: a scalar but zero, or a tensor with elements.",
+     .doc =
+         "Whether If would take the input for true: a scalar but zero, or a tensor with elements.",
      .inputs = {{"input", kTruthTypes, kStrided}},
      .infer = [](InferContext& context) { context.AddOutput(DType::kBool, {}); },
-     .kernel = [](KernelContext& context) { context.SetOutput(0, Tensor::Scalar(IsTrue(context.input(0)), context.account())); }},
+     .kernel =
+         [](KernelContext& context) {
+           context.SetOutput(0, Tensor::Scalar(IsTrue(context.input(0)), context.account()));
+         }},
     {.name = "If",
      .doc = "Calls `then_branch` if `cond` is true, and otherwise `else_branch`.",
      .inputs = {{"cond", kTruthTypes}, {"arguments", kAnyType, kList | kStrided}},

@@ -190,7 +190,8 @@ void Block::Compute(const Unit& unit, const Guard& guard) {
   } else {
     int index = 0;
     const auto wanted = [&](int output) { return last_uses_.contains({&leader, output}); };
-    for (const Operand& output : Convert(leader, inputs, wanted, site)) define({&leader, index++}, output);
+    for (const Operand& output : Convert(leader, inputs, wanted, site))
+      define({&leader, index++}, output);
   }
   const std::vector<const SourceNode*> face = FaceOf(unit);
   if (!region_) return Tell(face);

@@ -45,7 +45,8 @@ class Callee {
       const Operand& given = arguments[i];
       // A function sees the value that a reference has at the call.
       const bool is_reference = given.variable && IsReferenceVariable(*given.variable);
-      if (IsGiven(given)) block.Define({Argument(i)}, is_reference ? Operand{site.Use(given)} : given);
+      if (IsGiven(given))
+        block.Define({Argument(i)}, is_reference ? Operand{site.Use(given)} : given);
     }
     const Operands made = block.Translate(Schedule(roots_, arguments_), results_);
     Operands all(function_.results.size());
@@ -60,7 +61,8 @@ class Callee {
       if (arguments_.contains(tensor)) used.at(tensor.node->id) = true;
     };
     std::ranges::for_each(results_, mark);
-    for (const SourceNode* node : NeededNodes(roots_, arguments_)) std::ranges::for_each(node->inputs, mark);
+    for (const SourceNode* node : NeededNodes(roots_, arguments_))
+      std::ranges::for_each(node->inputs, mark);
     return used != before;
   }
 
@@ -98,7 +100,8 @@ Operands AddIf(Value condition, const Operands& arguments, Branch yes, Branch no
   FunctionBuilder else_branch(name, inputs, site.builder().workspace());
   Operands outputs = spell(yes, then_branch);
   spell(no, else_branch);
-  NamedAttrs branches = {{"then_branch", then_branch.Finish()}, {"else_branch", else_branch.Finish()}};
+  NamedAttrs branches = {{"then_branch", then_branch.Finish()},
+                         {"else_branch", else_branch.Finish()}};
   inputs.insert(inputs.begin(), condition);
   const Values results = site.builder().MultiOp("If", inputs, std::move(branches));
   auto next = results.begin();
@@ -136,7 +139,8 @@ bool PassesThrough(const SourceFunction& body, int argument) {
 
 Operands ConvertCall(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
   const bool is_named = node.op().ends_with("PartitionedCall");
-  return Callee(is_named ? node.attr("f").func().name() : node.op(), node, wanted, site)(inputs, site);
+  return Callee(is_named ? node.attr("f").func().name() : node.op(), node, wanted, site)(inputs,
+                                                                                         site);
 }
 
 Operands ConvertIf(const SourceNode& node, const Operands& inputs, Wanted wanted, Site& site) {
@@ -152,7 +156,8 @@ Operands ConvertCase(const SourceNode& node, const Operands& inputs, Wanted want
   for (const auto& branch : node.attr("branches").list().func()) {
     branches.emplace_back(branch.name(), node, wanted, site);
   }
-  Require(!inputs.empty() && !branches.empty(), kBadRequest, "the index or the branches are missing");
+  Require(!inputs.empty() && !branches.empty(), kBadRequest,
+          "the index or the branches are missing");
   Builder& builder = site.builder();
   const Value index = site.Use(inputs[0]);
   const Value is_negative = builder.Op("Less", {index, ZeroLike(index)});
@@ -174,7 +179,8 @@ Operands ConvertWhile(const SourceNode& node, const Operands& inputs, Wanted wan
   std::vector<bool> needed(count);
   for (int i = 0; i < count; ++i) needed[i] = wanted(i);
   const auto is_carried = [&](int i) { return needed[i] && !PassesThrough(whole_body, i); };
-  const Callee test(test_name, node, [](int) { return true; }, site);
+  const Callee test(
+      test_name, node, [](int) { return true; }, site);
   test.MarkUsedArguments(needed);
   while (Callee(body_name, node, is_carried, site).MarkUsedArguments(needed)) {
     site.builder().workspace().CheckCancelled();
@@ -201,7 +207,9 @@ Operands ConvertWhile(const SourceNode& node, const Operands& inputs, Wanted wan
       return results;
     };
   };
-  return joined(AddWhile(initial, invariants, calling(test), calling(body), site.prefix() + node.name(), site), invariants);
+  return joined(AddWhile(initial, invariants, calling(test), calling(body),
+                         site.prefix() + node.name(), site),
+                invariants);
 }
 
 }  // namespace graphd::runtime::tf_import

@@ -69,7 +69,7 @@ double Polygamma(double n, double x) {
 MapLoop FindLoop(SpecialFn fn, DType dtype) {
   switch (fn) {
     case SpecialFn::kErfc:
- if (dtype == DType::kFloat32) return FindFloatErfcLoop();
+      if (dtype == DType::kFloat32) return FindFloatErfcLoop();
       return LoopOf(dtype, [](double x) { return std::erfc(x); });
     case SpecialFn::kErfinv:
       return LoopOf(dtype, [](double x) { return Erfinv(x); });

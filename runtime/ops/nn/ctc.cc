@@ -100,7 +100,8 @@ void Loss(KernelContext& context) {
         .labels = CleanLabels(given, blank, context.attr(kCollapseLabels)),
         .blank = blank,
         .merges_repeats = context.attr(kPathsMergeRepeats)};
-    Require(sequence.steps == 0 || !sequence.labels.empty(), kBadValue, "sequence {} has no labels", i);
+    Require(sequence.steps == 0 || !sequence.labels.empty(), kBadValue, "sequence {} has no labels",
+            i);
     const kernels::Matrix<T> gradient{gradients.mutable_data<T>() + i * shape[2],
                                       shape[1] * shape[2]};
     losses[i] = sequence.steps > 0 ? static_cast<T>(sequence.Loss(gradient, workspace)) : 0;
