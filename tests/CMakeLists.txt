@@ -20,3 +20,6 @@ graphd_test(kernels_test runtime/kernels graphd_kernels hwy::hwy)
 graphd_test(session_test runtime/session graphd_session)
 graphd_test(client_test client graphd::client Eigen3::Eigen)
 add_dependencies(client_test graphd)
+
+add_library(crash_at_rename MODULE tensorflow/crash_at_rename.cc)
+set_target_properties(crash_at_rename PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

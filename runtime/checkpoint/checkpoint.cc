@@ -11,6 +11,8 @@ namespace {
 
 // Each takes a file descriptor.
 constexpr int kMaxShardsOpenedAhead = 64;
+// More than the saves that crash on one name, or run on it at once.
+constexpr int kMaxSpareShardCounts = 16;
 
 Reader OpenReader(const DataDir& data_dir, const std::string& prefix,
                   const kernels::Workspace& workspace) {
@@ -50,12 +52,13 @@ std::string ListSlice(const Item& item, const Shape& shape, Index& index) {
   return SliceKey(item.name, spec.box);
 }
 
-// Gives the source's shards the next numbers of `merged`, and appends their paths.
+// Gives the source's shards the next numbers of `merged`, and appends their places.
 void Absorb(const DataDir& data_dir, const std::string& source, const Index& index, Index& merged,
-            std::vector<std::string>& shards) {
+            std::vector<Place>& shards) {
   for (int shard = 0; shard < index.num_shards; ++shard) {
-    shards.push_back(ShardPath(source, shard, index.num_shards));
-    data_dir.OpenForReading(shards.back()).size();  // Fails unless it is a file.
+    const std::string path = ShardPath(source, shard, index.num_shards);
+    data_dir.OpenForReading(path).size();  // Fails unless it is a file.
+    shards.push_back(data_dir.PlaceOf(path));
   }
   for (auto [key, entry] : index.entries) {
     if (entry.slices().empty()) entry.set_shard_id(merged.num_shards + entry.shard_id());
@@ -64,24 +67,60 @@ void Absorb(const DataDir& data_dir, const std::string& source, const Index& ind
   merged.num_shards += index.num_shards;
 }
 
+// The names of shards hold their count, so a higher count gives them names that nothing uses.
+std::optional<int> AliasShards(const DataDir& data_dir, const std::string& prefix,
+                               const std::vector<Place>& shards, Transaction& transaction) {
+  const int num_shards = static_cast<int>(shards.size());
+  for (int count = num_shards + 1; count <= num_shards + kMaxSpareShardCounts; ++count) {
+    int done = 0;
+    while (done < num_shards &&
+           transaction.TryAlias(shards[done], data_dir.PlaceOf(ShardPath(prefix, done, count)))) {
+      ++done;
+    }
+    if (done == num_shards) return count;
+  }
+  return std::nullopt;
+}
+
+// Leaves a whole checkpoint after each rename. While old shards are being replaced, the index
+// points to aliases of the new ones.
+void Publish(const DataDir& data_dir, const std::string& prefix, Index index,
+             const std::vector<Place>& shards, Transaction& transaction) {
+  const Place index_place = data_dir.PlaceOf(IndexPath(prefix));
+  const auto replace_index = [&](int num_shards) {
+    index.num_shards = num_shards;
+    const Transaction::Draft& draft = transaction.Create(index_place);
+    draft.file.Append(index.Encode());
+    transaction.Move(draft.place, index_place);
+  };
+  if (Exists(index_place)) {
+    if (const auto count = AliasShards(data_dir, prefix, shards, transaction))
+      replace_index(*count);
+  }
+  const int num_shards = static_cast<int>(shards.size());
+  for (int shard = 0; shard < num_shards; ++shard) {
+    transaction.Move(shards[shard], data_dir.PlaceOf(ShardPath(prefix, shard, num_shards)));
+  }
+  replace_index(num_shards);
+  transaction.Commit();
+}
+
 }  // namespace
 
 void Save(const DataDir& data_dir, const std::string& prefix, const std::vector<Item>& items,
           std::span<const Tensor> tensors, const kernels::Workspace& workspace) {
   data_dir.MakeFolderFor(IndexPath(prefix));
   Transaction transaction;
-  const File& shard = transaction.Create(data_dir.PlaceOf(ShardPath(prefix, 0, 1)));
-  const File& index_file = transaction.Create(data_dir.PlaceOf(IndexPath(prefix)));
-  Index index{.num_shards = 1};
+  const Transaction::Draft& shard = transaction.Create(data_dir.PlaceOf(ShardPath(prefix, 0, 1)));
+  Index index;
   int64_t offset = 0;
   for (size_t i = 0; i < items.size(); ++i) {
     const std::string key = ListSlice(items[i], tensors[i].shape(), index);
-    const Entry entry = WriteTensor(tensors[i], shard, offset, workspace);
+    const Entry entry = WriteTensor(tensors[i], shard.file, offset, workspace);
     index.Add(key, entry);
     offset += entry.size();
   }
-  index_file.Append(index.Encode());
-  transaction.Commit();
+  Publish(data_dir, prefix, std::move(index), {shard.place}, transaction);
 }
 
 std::vector<Tensor> Restore(const DataDir& data_dir, const std::string& prefix,
@@ -99,7 +138,7 @@ void Merge(const DataDir& data_dir, const std::vector<std::string>& sources,
            const std::string& prefix, MergeOptions options, const kernels::Workspace& workspace) {
   const std::filesystem::path target = data_dir.Resolve(IndexPath(prefix));
   Index merged;
-  std::vector<std::string> shards;
+  std::vector<Place> shards;
   std::vector<std::string> indexes;
   for (const std::string& source : sources) {
     workspace.CheckCancelled();
@@ -120,12 +159,7 @@ void Merge(const DataDir& data_dir, const std::vector<std::string>& sources,
 
   data_dir.MakeFolderFor(IndexPath(prefix));
   Transaction transaction;
-  for (int shard = 0; shard < merged.num_shards; ++shard) {
-    transaction.Move(data_dir.PlaceOf(shards[shard]),
-                     data_dir.PlaceOf(ShardPath(prefix, shard, merged.num_shards)));
-  }
-  transaction.Create(data_dir.PlaceOf(IndexPath(prefix))).Append(merged.Encode());
-  transaction.Commit();
+  Publish(data_dir, prefix, std::move(merged), shards, transaction);
   for (const std::string& index : indexes) Remove(data_dir.PlaceOf(index));
   for (const std::string& index : indexes) {
     if (options.remove_folders) data_dir.RemoveFolderOf(index);

@@ -30,21 +30,26 @@ bool IsFolder(const Place& place) {
 }  // namespace
 
 Transaction::~Transaction() {
-  for (const Rename& rename : renames_) {
-    if (rename.created) Remove(rename.source);
-  }
+  for (const Draft& draft : drafts_) Remove(draft.place);
+  for (const Place& alias : aliases_) Remove(alias);
 }
 
-const File& Transaction::Create(Place target) {
+const Transaction::Draft& Transaction::Create(const Place& neighbour) {
   std::random_device random;
-  Place temporary = target;
+  Place temporary = neighbour;
   temporary.name = fmt::format(".graphd-{:08x}{:08x}.tmp", random(), random());
   const int descriptor = openat(temporary.folder->descriptor(), temporary.name.c_str(),
                                 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kFileMode);
-  if (descriptor < 0) FailWithErrno("write", target.path);
-  auto file = std::make_unique<File>(descriptor, target.path);
-  renames_.push_back({std::move(temporary), std::move(target), std::move(file)});
-  return *renames_.back().created;
+  if (descriptor < 0) FailWithErrno("write", neighbour.path);
+  drafts_.push_back({std::move(temporary), File(descriptor, neighbour.path)});
+  return drafts_.back();
+}
+
+bool Transaction::TryAlias(const Place& file, Place alias) {
+  const bool linked = linkat(file.folder->descriptor(), file.name.c_str(),
+                             alias.folder->descriptor(), alias.name.c_str(), 0) == 0;
+  if (linked) aliases_.push_back(std::move(alias));
+  return linked;
 }
 
 void Transaction::Move(Place source, Place target) {
@@ -55,8 +60,8 @@ void Transaction::Commit() {
   for (const Rename& rename : renames_) {
     Require(!IsFolder(rename.target), kFileFailure, "cannot write {}: it is a folder",
             rename.target.path);
-    if (rename.created) rename.created->Sync();
   }
+  for (const Draft& draft : drafts_) draft.file.Sync();
   {
     const std::unique_lock pause = Pause();
     size_t done = 0;
@@ -85,6 +90,10 @@ void Transaction::Rename::Do() {
 
 void Transaction::Rename::Undo() const {
   TryRename(target, source, exchanged ? RENAME_EXCHANGE : 0);
+}
+
+bool Exists(const Place& place) {
+  return faccessat(place.folder->descriptor(), place.name.c_str(), F_OK, 0) == 0;
 }
 
 void Remove(const Place& place) { unlinkat(place.folder->descriptor(), place.name.c_str(), 0); }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <mutex>
+#include <vector>
 
 #include "runtime/checkpoint/data_dir.h"
 
@@ -15,8 +16,16 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
-  // An empty temporary file that is to become `target`.
-  const File& Create(Place target);
+  struct Draft {
+    Place place;
+    File file;
+  };
+
+  // An empty file in the folder of `neighbour`. It ends with the transaction unless it is moved.
+  const Draft& Create(const Place& neighbour);
+  // Gives a file a second name until the transaction ends. Returns false if the name is taken, or
+  // the file system has no hard links.
+  bool TryAlias(const Place& file, Place alias);
   // A file that is to become `target`.
   void Move(Place source, Place target);
   // Syncs the new files, renames all in the order of their coming, and syncs their folders.
@@ -29,16 +38,18 @@ class Transaction {
   struct Rename {
     Place source;
     Place target;
-    std::unique_ptr<File> created;
     bool exchanged = false;  // The source now names the target's old contents.
 
     void Do();
     void Undo() const;
   };
 
-  std::deque<Rename> renames_;
+  std::deque<Draft> drafts_;
+  std::vector<Place> aliases_;
+  std::vector<Rename> renames_;
 };
 
+bool Exists(const Place& place);
 // Ignores a failure.
 void Remove(const Place& place);
 

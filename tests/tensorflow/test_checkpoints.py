@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-from tests.support.daemon import Daemon
+from tests.support.daemon import BIN, Daemon
 
 NUMBERS = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64"
 DATA = ".data-00000-of-00001"
@@ -257,6 +257,29 @@ def test_a_save_that_runs_out_of_room_leaves_the_earlier_one(folder):
         with pytest.raises(errors.ResourceExhaustedError):
             save(target, "c", {"x": np.arange(1000)})
         assert contents(folder) == before
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+def test_a_crash_at_any_rename_leaves_the_old_checkpoint_or_the_new(
+    ours, folder, monkeypatch, shards
+):
+    def write(target, value):
+        if shards == 1:
+            return save(target, folder / "c", {"x": value, "y": value})
+        for name in "xy":
+            save("", folder / name, {name: value})
+        return merge(target, [folder / "x", folder / "y"], folder / "c", delete_old_dirs=False)
+
+    found = []
+    for rename in range(1, shards + 3):
+        write(ours, 1)
+        with monkeypatch.context() as patch:
+            patch.setenv("LD_PRELOAD", str(BIN / "libcrash_at_rename.so"))
+            patch.setenv("CRASH_AT_RENAME", str(rename))
+            with Daemon(f"--data-dir={folder}") as doomed:
+                write(f"grpc://{doomed.address}", 2)
+        found.append({restore(by, folder / "c", name) for by in ("", ours) for name in "xy"})
+    assert found == [{1}] + [{2}] * (shards + 1)
 
 
 def test_saves_and_restores_may_overlap(ours, folder):
