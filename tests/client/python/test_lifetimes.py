@@ -87,6 +87,7 @@ def test_a_timeout_stops_the_run(s, endless):
 
 @pytest.mark.parametrize("pipelined", [False, True])
 def test_ctrl_c_cancels_the_run(s, endless, pipelined):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     runner = s.pipeline() if pipelined else s
     turns = s.variable(0)
     counting = s.while_loop(lambda go: go, lambda go: (turns.assign_add(1), go)[1], True)
