@@ -17,11 +17,13 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from tests.bench.turns import compare
 from tests.support import minilm
 from tests.support.daemon import BIN, Daemon
 from tests.support.onnx_models import run_in_onnx_runtime
 
-TARGET_RATIO = 0.7
+# The least speed and the row of the table. Every other model must be no slower than the peer.
+TARGETS = {"MiniLM 1x16": (1.15, 14), "MiniLM 1x128": (1.15, 14), "resnet 1": (1.2, 15)}
 TOLERANCE = 1e-4  # Of the first output's largest element.
 MINILM_SIZES = ["1x16", "1x128", "1x5", "1x47", "1x512", "16x32"]
 ROUNDS = 9
@@ -102,19 +104,24 @@ def measure(peer, graphd, name, size):
     if not peer.agrees_with(actual, expected, feeds):
         sys.exit(f"at {size} the results of {name} differ by {error}")
 
-    count = np.clip(round(TURN_SECONDS / min(seconds)), 3, 300)
-    medians = np.empty((ROUNDS, 2))
-    for turn, side in np.ndindex(medians.shape):
-        time.sleep(REST_SECONDS)
-        medians[turn, side] = np.median((peer, graphd)[side].take_turn(feeds, count)[0])
-    theirs, ours = 1000 * np.median(medians, axis=0)
-    ratios = medians[:, 0] / medians[:, 1]
-    ratio = np.median(ratios)
-    verdict = "met" if ratio >= TARGET_RATIO else "MISSED"
-    spread = f"{ratios.min():.2f}-{ratios.max():.2f}"
-    label = f"{name} {size}"
-    print(f"{label:<26}{theirs:14.2f}{ours:9.2f}{ratio:8.2f}{spread:>12}{error:12.1e}  {verdict}")
-    return ratio >= TARGET_RATIO
+    count = np.clip(round(TURN_SECONDS / min(seconds)), 1, 300)
+
+    def turn_of(side):
+        def take_turn():
+            time.sleep(REST_SECONDS)
+            return float(np.median(side.take_turn(feeds, count)[0]))
+
+        return take_turn
+
+    title = f"{name} {size}"
+    at_least, row = TARGETS.get(title, (1, None))
+    return compare(title, turn_of(graphd), turn_of(peer), ROUNDS, at_least=at_least, row=row)
+
+
+def name_of(path):
+    """MiniLM's files are called model.onnx and model_quantized.onnx."""
+    stem = Path(path).stem
+    return stem.replace("model", "MiniLM") if "MiniLM" in str(path) else stem
 
 
 def measure_model(path, sizes, threads):
@@ -123,7 +130,7 @@ def measure_model(path, sizes, threads):
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         with subprocess.Popen(command, **pipes) as client:
             peer, graphd = OnnxRuntime(path, threads), Graphd(client, Path(folder))
-            return [measure(peer, graphd, Path(path).stem, size) for size in sizes]
+            return [measure(peer, graphd, name_of(path), size) for size in sizes]
 
 
 def main():
@@ -134,9 +141,7 @@ def main():
     arguments = parser.parse_args()
     sizes = arguments.size or (["1"] if arguments.models else MINILM_SIZES)
 
-    print(f"Milliseconds a run on {arguments.threads} threads, medians of {ROUNDS} turns each.")
-    print(f"Target: {TARGET_RATIO}x the speed of ONNX Runtime {onnxruntime.__version__}.\n")
-    print("model and size              ONNX Runtime   graphd   ratio      spread  difference")
+    print(f"Against ONNX Runtime {onnxruntime.__version__}, on {arguments.threads} threads.")
     met = []
     for path in arguments.models or [minilm.model_path(), minilm.model_path("model_quantized")]:
         met += measure_model(path, sizes, arguments.threads)

@@ -66,24 +66,31 @@ class Jobs:
 
 def measure(ours, echo, peer):
     return [
-        compare("x + 1 / echo", ours.scalar, echo, 40, within=1.2),
-        compare("x + 1 / TensorFlow", ours.scalar, peer.scalar, 15, at_least=2),
+        compare("Python: x + 1 / echo", ours.scalar, echo, 40, within=1.2, row=2),
+        compare("Python: x + 1 / TensorFlow", ours.scalar, peer.scalar, 15, at_least=2, row=2),
         compare(
-            "feed and fetch 64 MiB / TensorFlow",
+            "Python: feed and fetch 64 MiB / TensorFlow",
             ours.feed_and_fetch,
             peer.feed_and_fetch,
             9,
             at_least=5,
+            row=8,
         ),
         compare(
-            "add a node and run it, 1,000 times / TensorFlow",
+            "Python: add a node and run it, 1,000 times / TensorFlow",
             ours.rounds,
             peer.add_and_run,
             2,
             at_least=20,
+            row=7,
         ),
         compare(
-            "rounds 9,001 to 10,000 / the first 1,000", ours.last_rounds, ours.rounds, 3, within=1.2
+            "Python: rounds 9,001 to 10,000 / the first 1,000",
+            ours.last_rounds,
+            ours.rounds,
+            3,
+            within=1.2,
+            row=7,
         ),
     ]
 

@@ -16,45 +16,57 @@ def measure(client, peer):
         return lambda: float(ask(client, name))
 
     return [
-        compare("x + 1, unary / echo", job("unary"), job("echo unary"), 40, within=1.2),
-        compare("x + 1, stream / echo", job("stream"), job("echo stream"), 40, within=1.2),
+        compare("C++: x + 1, unary / echo", job("unary"), job("echo unary"), 40, within=1.2, row=1),
         compare(
-            "64 MiB handle kept anew / x + 1", job("keep identity"), job("unary"), 40, within=1.2
+            "C++: x + 1, stream / echo", job("stream"), job("echo stream"), 40, within=1.2, row=1
         ),
         compare(
-            "1,000 dependent runs / TensorFlow",
+            "C++: 64 MiB handle kept anew / x + 1",
+            job("keep identity"),
+            job("unary"),
+            40,
+            within=1.2,
+            row=9,
+        ),
+        compare(
+            "C++: 1,000 dependent runs / TensorFlow",
             job("dependent runs"),
             peer.dependent_runs,
             9,
             at_least=20,
+            row=4,
         ),
         compare(
-            "first run of 1,000 nodes / TensorFlow",
+            "C++: first run of 1,000 nodes / TensorFlow",
             job("first run"),
             peer.first_run,
             9,
             at_least=10,
+            row=6,
         ),
         compare(
-            "add a node and run it, 1,000 times / TensorFlow",
+            "C++: add a node and run it, 1,000 times / TensorFlow",
             job("first rounds"),
             peer.add_and_run,
             2,
             at_least=20,
+            row=7,
         ),
         compare(
-            "rounds 9,001 to 10,000 / the first 1,000",
+            "C++: rounds 9,001 to 10,000 / the first 1,000",
             job("last rounds"),
             job("first rounds"),
             3,
             within=1.2,
+            row=7,
         ),
         compare(
-            "feed and fetch 64 MiB / TensorFlow",
+            "C++: feed and fetch 64 MiB / TensorFlow",
             job("feed and fetch"),
             peer.feed_and_fetch,
             9,
             at_least=5,
+            row=8,
         ),
     ]
 

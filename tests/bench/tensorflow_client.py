@@ -18,6 +18,7 @@ from tests.tensorflow import programs
 tf.logging.set_verbosity("ERROR")
 
 STEPS_A_TURN = 10
+TARGETS = {programs.perceptron: (2, 12)}  # Of training programs; the others must be no slower.
 
 
 def scalar(session):
@@ -98,20 +99,23 @@ def training(model):
     return job
 
 
-# The title, the job, the number of turns and the least speed.
+# The title, the job, the number of turns, the least speed and the row of the table.
 ROWS = [
-    ("x + 1", scalar, 15, 1.5),
-    ("x + 1, as a callable", scalar_callable, 15, 1.5),
-    ("a partial run of two steps", partial_run, 9, 1.5),
-    ("a chain of 1,000 scalar nodes", chain, 9, 2),
-    ("that chain, less the time of x + 1", node_of_chain, 15, 5),
-    ("add a node and run it, 1,000 times", add_and_run, 2, 4),
-    ("a loop of 10,000 turns", loop, 9, 1),
-    *((f"a training step: {m.__name__}", training(m), 15, 1) for m in programs.MODELS),
+    ("x + 1", scalar, 15, 1.5, 3),
+    ("x + 1, as a callable", scalar_callable, 15, 1.5, None),
+    ("a partial run of two steps", partial_run, 9, 1.5, 3),
+    ("a chain of 1,000 scalar nodes", chain, 9, 2, 5),
+    ("that chain, less the time of x + 1", node_of_chain, 15, 5, 5),
+    ("add a node and run it, 1,000 times", add_and_run, 2, 4, 7),
+    ("a loop of 10,000 turns", loop, 9, 20, 11),
+    *(
+        (f"a training step: {m.__name__}", training(m), 15, *TARGETS.get(m, (1, None)))
+        for m in programs.MODELS
+    ),
 ]
 
 
-def measure(targets, title, job, turns, at_least):
+def measure(targets, title, job, turns, at_least, row):
     config = tf.ConfigProto(isolate_session_state=True)
     with ExitStack() as stack:
         sides = []
@@ -121,7 +125,7 @@ def measure(targets, title, job, turns, at_least):
                 stack.callback(session.close)
                 sides.append(job(session))
         np.testing.assert_allclose(*(getattr(side, "result", 0) for side in sides), rtol=1e-3)
-        return compare(title, *sides, turns, at_least=at_least)
+        return compare(f"TensorFlow's client: {title}", *sides, turns, at_least=at_least, row=row)
 
 
 def main():
