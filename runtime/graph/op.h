@@ -61,6 +61,9 @@ struct OpDef {
   // For an op that maps its broadcast inputs element by element: the node's loop, so that plans can
   // run a chain of them as one pass. It is null for a node that has none, or whose loop can fail.
   std::function<kernels::MapLoop(const Node&)> loop;
+  // Where `loop` is null: one that is right for scalars. It may fail, as a division of integers
+  // does.
+  std::function<kernels::MapLoop(const Node&)> scalar_loop;
   // Spells the op in other ops.
   std::function<std::vector<Value>(Expansion&)> expand;
 

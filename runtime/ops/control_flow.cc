@@ -1,6 +1,9 @@
 // Ops that call functions. Control flow is structured, so the executor has no frames.
 
+#include <algorithm>
+
 #include "runtime/graph/kernel_context.h"
+#include "runtime/graph/scalar_program.h"
 
 namespace graphd::runtime {
 namespace {
@@ -9,6 +12,7 @@ const Attr<FunctionPtr> kThenBranch{"then_branch"};
 const Attr<FunctionPtr> kElseBranch{"else_branch"};
 const Attr<FunctionPtr> kCondition{"cond"};
 const Attr<FunctionPtr> kBody{"body"};
+const Attr<Tensor> kProgram{"program"};
 
 constexpr TypeSet kTruthTypes = kBools | kIntegers | TypeSet{DType::kFloat32, DType::kFloat64};
 
@@ -116,6 +120,14 @@ void RunWhile(KernelContext& context) {
   SetResults(context, values);
 }
 
+void RunScalarWhile(KernelContext& context) {
+  if (std::ranges::any_of(context.inputs(), &Tensor::rank)) return RunWhile(context);
+  std::vector<Tensor> values = TakeArguments(context, 0);
+  static_cast<const ScalarProgram&>(*context.attr(kProgram).resource())
+      .Run(values, context.workspace());
+  SetResults(context, values);
+}
+
 const RegisterOps kOps{
     // It has no kernel, since plans inline it.
     {.name = "Call",
@@ -147,6 +159,13 @@ const RegisterOps kOps{
      .attrs = {&kCondition, &kBody},
      .infer = InferWhile,
      .kernel = RunWhile},
+    {.name = "_ScalarWhile",
+     .doc = "While, which runs `program` instead if its values turn out to be scalars.",
+     .inputs = {{"values", kAnyType, kList | kStrided}},
+     .outputs = {"values..."},
+     .attrs = {&kCondition, &kBody, &kProgram},
+     .infer = InferWhile,
+     .kernel = RunScalarWhile},
 };
 
 }  // namespace

@@ -82,7 +82,8 @@ OpDef BinaryOp(std::string_view name, std::string_view doc, TypeSet types, kerne
               [fn](const Node& node) {
                 const DType dtype = node.InputType(0);
                 return CanFail(fn, dtype) ? kernels::MapLoop() : FindLoop(fn, dtype);
-              }};
+              },
+          .scalar_loop = [fn](const Node& node) { return FindLoop(fn, node.InputType(0)); }};
 }
 
 }  // namespace graphd::runtime

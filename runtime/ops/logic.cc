@@ -47,6 +47,7 @@ OpDef EqualityOp(std::string_view name, std::string_view doc, Comparison compari
   OpDef op = ComparisonOp(name, doc, comparison, kValues);
   op.attrs = {&kIncompatibleShapeError};
   op.infer = [](InferContext& context) { context.AddOutput(DType::kBool, EqualityShape(context)); };
+  op.scalar_loop = op.loop;
   op.loop = [loop = op.loop](const Node& node) {
     return node.attr(kIncompatibleShapeError) ? loop(node) : kernels::MapLoop();
   };
