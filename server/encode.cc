@@ -61,6 +61,7 @@ void Encode(const runtime::SessionStats& stats, v1::SessionStats& message) {
   message.set_plan_cache_misses(stats.plans.misses);
   message.set_steps(stats.steps);
   message.set_nodes_executed(stats.nodes_executed);
+  message.set_products_shared(stats.products_shared);
 }
 
 void Encode(const runtime::Node& node, const runtime::DeviceSet& devices,

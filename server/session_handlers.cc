@@ -31,7 +31,7 @@ std::pair<Master::Use, bool> OpenOrAttach(Master& master, const Caller& caller,
           "a session's name has at most {} bytes", kMaxSessionNameBytes);
   const Master::Lease lease = LeaseFor(request);
   auto session = master.NewSession(runtime::Passes::Without(ToVector(request.disabled_passes())),
-                                   request.model());
+                                   request.model(), request.repeatable());
   if (request.has_graph()) {
     Cancellation cancellation(caller.deadline, caller.gone);
     session->Extend(Decode(request.graph(), *session), cancellation);

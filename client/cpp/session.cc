@@ -31,6 +31,7 @@ Session Session::Connect(const std::string& target, const SessionOptions& option
   v1::CreateSessionRequest request;
   request.set_name(options.name);
   request.set_model(options.model);
+  request.set_repeatable(options.repeatable);
   if (options.name.empty()) request.set_lease_ms(options.lease.count());
   for (const std::string& pass : options.disabled_passes) request.add_disabled_passes(pass);
   return Session(std::make_shared<client::SessionCore>(target, request));
@@ -75,6 +76,7 @@ SessionStats Session::stats() {
           .plan_cache_hits = stats.plan_cache_hits(),
           .plan_cache_misses = stats.plan_cache_misses(),
           .nodes_executed = stats.nodes_executed(),
+          .products_shared = stats.products_shared(),
           .bytes_sent = connection.bytes_sent,
           .bytes_received = connection.bytes_received};
 }

@@ -24,31 +24,37 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   virtual ~Buffer();
 
-  std::byte* data() const { return data_; }
+  std::byte* data() const {
+    std::byte* const data = data_.load(std::memory_order_acquire);
+    return data != nullptr ? data : Locate();
+  }
   template <class T>
   T* as() const {
-    return reinterpret_cast<T*>(data_);
+    return reinterpret_cast<T*>(data());
   }
   int64_t bytes() const { return bytes_; }
+  const Account& account() const { return account_; }
 
-  // Makes this a constant, which nothing writes again. Only a constant has derived forms.
-  void Freeze();
-  bool frozen() const { return derived_.load(std::memory_order_acquire) != nullptr; }
+  // Whether this stands for other memory, as a constant's does. Then nothing writes it.
+  bool frozen() const { return account_ == nullptr; }
 
-  // Another form of a constant, such as weights packed for GEMM. The first call with a key
-  // allocates `bytes` on this buffer's account and calls `fill`; the form lives as long as this.
-  const Buffer& Derive(std::string_view key, int64_t bytes,
-                       absl::FunctionRef<void(Buffer&)> fill) const;
+  // Gives the whole pages of a range that nobody will read again back to the system and to the
+  // account. No byte is discarded twice. Safe across threads.
+  void Discard(int64_t offset, int64_t bytes);
+
+ protected:
+  // Stands for another's memory, which Locate finds and records in `data_`.
+  explicit Buffer(int64_t bytes) : bytes_(bytes) {}
+  virtual std::byte* Locate() const { return nullptr; }
+
+  mutable std::atomic<std::byte*> data_ = nullptr;
 
  private:
-  struct DerivedForms;
-
   alignas(16) std::byte small_[32];  // Spares scalars and shapes a second allocation.
-  std::byte* data_ = small_;
   void* allocation_ = nullptr;
   const int64_t bytes_;
+  std::atomic<int64_t> discarded_ = 0;
   const Account account_;
-  std::atomic<DerivedForms*> derived_ = nullptr;
 };
 
 }  // namespace graphd

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/core/constant_buffer.h"
+
 namespace graphd {
 namespace {
 
@@ -37,11 +39,7 @@ bool AreDense(const Shape& shape, const Dims& strides) {
 }  // namespace
 
 Tensor::Tensor(DType dtype, Shape shape, int64_t size, std::shared_ptr<Buffer> buffer)
-    : buffer_(std::move(buffer)),
-      data_(buffer_->data()),
-      size_(size),
-      dtype_(dtype),
-      shape_(std::move(shape)) {}
+    : buffer_(std::move(buffer)), size_(size), dtype_(dtype), shape_(std::move(shape)) {}
 
 Tensor Tensor::Allocate(DType dtype, Shape shape, const Account& account) {
   Require(dtype != DType::kResource, kTypeMismatch, "a resource has no elements");
@@ -51,7 +49,7 @@ Tensor Tensor::Allocate(DType dtype, Shape shape, const Account& account) {
 
 Tensor Tensor::Zeros(DType dtype, Shape shape, const Account& account) {
   Tensor tensor = Allocate(dtype, std::move(shape), account);
-  std::memset(tensor.data_, 0, tensor.bytes());
+  std::memset(tensor.mutable_data(), 0, tensor.bytes());
   return tensor;
 }
 
@@ -66,7 +64,7 @@ Tensor Tensor::FromBytes(DType dtype, Shape shape, std::span<const std::byte> by
     std::ranges::transform(bytes, tensor.mutable_data<bool>(),
                            [](std::byte byte) { return byte != std::byte{0}; });
   } else {
-    std::copy_n(bytes.data(), bytes.size(), tensor.data_);
+    std::copy_n(bytes.data(), bytes.size(), tensor.mutable_data());
   }
   return tensor;
 }
@@ -114,7 +112,7 @@ const std::shared_ptr<Resource>& Tensor::resource() const {
 Tensor Tensor::View(Shape shape, Dims strides, int64_t offset) const {
   Tensor view = *this;
   view.size_ = CountElements(shape);
-  if (view.size_ > 0) view.data_ += offset * static_cast<int64_t>(SizeOf(dtype_));
+  if (view.size_ > 0) view.offset_ += offset * static_cast<int64_t>(SizeOf(dtype_));
   if (view.size_ == 0 || AreDense(shape, strides)) strides.clear();
   view.shape_ = std::move(shape);
   view.strides_ = std::move(strides);
@@ -127,6 +125,17 @@ Tensor Tensor::Reshaped(Shape shape) const {
   Tensor view = *this;
   view.shape_ = std::move(shape);
   return view;
+}
+
+Tensor Tensor::Over(std::shared_ptr<Buffer> buffer) const {
+  Tensor view = *this;
+  view.buffer_ = std::move(buffer);
+  return view;
+}
+
+Tensor Tensor::Frozen() const {
+  if (buffer_->frozen() || dtype_ >= DType::kString) return *this;
+  return Over(std::make_shared<ConstantBuffer>(buffer_));
 }
 
 bool Tensor::exclusive() const {
@@ -150,12 +159,17 @@ void Tensor::CheckAccess(DType dtype) const {
   Require(dense(), kInternal, "a strided tensor was read as a dense one");
 }
 
+bool IsSameView(const Tensor& a, const Tensor& b) {
+  return a.buffer() == b.buffer() && a.offset() == b.offset() && a.dtype() == b.dtype() &&
+         a.shape() == b.shape() && a.strides() == b.strides();
+}
+
 bool Identical(const Tensor& a, const Tensor& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
   if (a.dtype() == DType::kString) {
     return std::ranges::equal(a.values<std::string_view>(), b.values<std::string_view>());
   }
-  return a.data() == b.data() || std::memcmp(a.data(), b.data(), a.bytes()) == 0;
+  return IsSameView(a, b) || std::memcmp(a.data(), b.data(), a.bytes()) == 0;
 }
 
 }  // namespace graphd

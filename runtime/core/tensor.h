@@ -75,14 +75,17 @@ class Tensor {
   // In elements. A stride may be negative (a reversal) or zero (a broadcast).
   Dims strides() const { return dense() ? DenseStrides(shape_) : strides_; }
 
+  // Of the first element in the buffer, in bytes.
+  int64_t offset() const { return offset_; }
+
   // The first element. These do not check the type.
   template <class T = std::byte>
   const T* data() const {
-    return reinterpret_cast<const T*>(data_);
+    return reinterpret_cast<const T*>(First());
   }
   template <class T = std::byte>
   T* mutable_data() {
-    return reinterpret_cast<T*>(data_);
+    return reinterpret_cast<T*>(First());
   }
 
   // These fail unless the tensor is dense and of type T; scalar() also needs a single element.
@@ -104,6 +107,10 @@ class Tensor {
   Tensor View(Shape shape, Dims strides, int64_t offset = 0) const;
   // The same elements in another shape. The tensor must be dense.
   Tensor Reshaped(Shape shape) const;
+  // The same view of another buffer of the same size.
+  Tensor Over(std::shared_ptr<Buffer> buffer) const;
+  // The same elements as a constant; see ConstantBuffer. Strings and resources stay as they are.
+  Tensor Frozen() const;
 
   // Whether nothing else can see the elements, so that they may be overwritten.
   bool exclusive() const;
@@ -115,9 +122,10 @@ class Tensor {
   Tensor(DType dtype, Shape shape, int64_t size, std::shared_ptr<Buffer> buffer);
   static void CheckCount(const Shape& shape, int64_t count);
   void CheckAccess(DType dtype) const;
+  std::byte* First() const { return buffer_ ? buffer_->data() + offset_ : nullptr; }
 
   std::shared_ptr<Buffer> buffer_;
-  std::byte* data_ = nullptr;
+  int64_t offset_ = 0;
   int64_t size_ = 0;
   DType dtype_ = DType::kFloat32;
   DeviceId device_ = 0;
@@ -125,6 +133,8 @@ class Tensor {
   Dims strides_;  // Empty when dense.
 };
 
+// Whether two tensors see the same memory in the same way. It reads no element.
+bool IsSameView(const Tensor& a, const Tensor& b);
 // Whether two dense tensors have the same type, shape and bits.
 bool Identical(const Tensor& a, const Tensor& b);
 

@@ -13,6 +13,7 @@ struct WorkOrder {
   const Account& account;
   Cancellation& cancellation;
   StepServices& services;
+  kernels::Companions* companions = nullptr;
 };
 
 // A device that holds tensors and computes nodes. The executor never looks at a tensor's elements:

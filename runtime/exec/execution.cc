@@ -1,5 +1,9 @@
 #include "runtime/exec/execution.h"
 
+#include <absl/cleanup/cleanup.h>
+
+#include "runtime/exec/route.h"
+
 namespace graphd::runtime {
 namespace {
 
@@ -81,7 +85,10 @@ void Execution::RunStep(const Step& step, Environment& environment) {
     for (const Source source : step.inputs) Read(source, operands_.inputs);
     Worker& worker = MoveInputsToWorker(step, environment);
     Services services(plan_, environment);
-    worker.Compute(node, operands_, {environment.account, environment.cancellation, services});
+    auto* companions =
+        companions_ && step.product >= 0 ? companions_->Approach(step.product) : nullptr;
+    worker.Compute(node, operands_,
+                   {environment.account, environment.cancellation, services, companions});
     if (environment.trace) Record(step, worker.name(), start, *environment.trace);
   } catch (const std::exception&) {
     throw Error::Current().AtNode(node.name, node.written_op->name);
@@ -99,6 +106,14 @@ Tensor Execution::Fetch(int index) {
 
 void Execution::Run(std::vector<Tensor>& values, std::string_view role, Environment& environment) {
   if (plan_.fault) throw *plan_.fault;
+  if (environment.batcher != nullptr) {
+    if (auto route = RouteOf(plan_, values))
+      companions_.emplace(*environment.batcher, *std::move(route));
+  }
+  const absl::Cleanup part_company = [&] {
+    if (companions_) environment.products_shared += companions_->shared();
+    companions_.reset();
+  };
   for (int i = 0; i < std::ssize(values); ++i) {
     CheckFeed(i, values[i], role);
     Feed(i, std::move(values[i]), environment);

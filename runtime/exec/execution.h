@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/device/device_set.h"
@@ -16,7 +17,9 @@ struct Environment {
   const Account& account;
   Cancellation& cancellation;
   Trace* trace = nullptr;
+  kernels::Batcher* batcher = nullptr;  // Null if products are not to be shared with other runs.
   int64_t nodes_executed = 0;
+  int64_t products_shared = 0;
 };
 
 // One run of a plan. All of its state is here and none on a stack, so it can rest between any two
@@ -50,6 +53,7 @@ class Execution {
   const Plan& plan_;
   std::vector<Slot> slots_;
   Operands operands_;
+  std::optional<kernels::Companions> companions_;
 };
 
 }  // namespace graphd::runtime

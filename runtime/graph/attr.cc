@@ -48,6 +48,11 @@ AttrValue Coerce(AttrValue value, const AttrSpec& spec) {
        known.empty() ? "none" : absl::StrJoin(known, ", "));
 }
 
+// Large constants that are equal share a buffer.
+bool GoesByContent(const Tensor& tensor) {
+  return tensor.dense() && tensor.bytes() < ConstantPool::kSmallestSharedBytes;
+}
+
 }  // namespace
 
 std::string_view KindName(const AttrValue& value) {
@@ -84,9 +89,8 @@ bool Identical(const AttrValue& a, const AttrValue& b) {
       [&]<class T>(const T& held) {
         const T& other = std::get<T>(b);
         if constexpr (std::is_same_v<T, Tensor>) {
-          if (held.dense() && other.dense()) return graphd::Identical(held, other);
-          return held.data() == other.data() && held.shape() == other.shape() &&
-                 held.strides() == other.strides();
+          return GoesByContent(held) && GoesByContent(other) ? graphd::Identical(held, other)
+                                                             : IsSameView(held, other);
         } else if constexpr (std::is_same_v<T, double>) {
           return kBits(held) == kBits(other);
         } else if constexpr (std::is_same_v<T, std::vector<double>>) {
@@ -102,8 +106,8 @@ size_t HashOf(const AttrValue& value) {
   return std::visit(
       []<class T>(const T& held) -> size_t {
         if constexpr (std::is_same_v<T, Tensor>) {
-          if (!held.dense() || held.bytes() >= ConstantPool::kSmallestSharedBytes) {
-            return absl::HashOf(held.data(), held.shape().dims());
+          if (!GoesByContent(held)) {
+            return absl::HashOf(held.buffer().get(), held.offset(), held.shape().dims());
           }
           return absl::HashOf(absl::string_view(held.template data<char>(), held.bytes()),
                               held.shape().dims());

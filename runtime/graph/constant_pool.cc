@@ -2,6 +2,8 @@
 
 #include <absl/hash/hash.h>
 
+#include "runtime/core/constant_buffer.h"
+
 namespace graphd::runtime {
 namespace {
 
@@ -13,8 +15,9 @@ bool IsWorthSharing(const Tensor& tensor) {
 }  // namespace
 
 Tensor ConstantPool::Intern(Tensor tensor) {
-  if (tensor.size() > 1) tensor.buffer()->Freeze();
-  if (!IsWorthSharing(tensor)) return tensor;
+  if (tensor.size() <= 1 || tensor.buffer()->frozen()) return tensor;
+  Tensor constant = tensor.Frozen();
+  if (!IsWorthSharing(tensor)) return constant;
   const size_t hash =
       absl::HashOf(tensor.dtype(), absl::string_view(tensor.data<char>(), tensor.bytes()));
 
@@ -28,8 +31,8 @@ Tensor ConstantPool::Intern(Tensor tensor) {
     std::erase_if(buffers_by_hash_, [](const auto& entry) { return entry.second.expired(); });
     next_sweep_ = 2 * buffers_by_hash_.size() + 64;
   }
-  buffers_by_hash_.emplace(hash, tensor.buffer());
-  return tensor;
+  buffers_by_hash_.emplace(hash, constant.buffer());
+  return constant;
 }
 
 Tensor ConstantPool::FindEqual(const Tensor& tensor, size_t hash) const {
@@ -37,7 +40,7 @@ Tensor ConstantPool::FindEqual(const Tensor& tensor, size_t hash) const {
     std::shared_ptr<Buffer> buffer = entry->second.lock();
     if (!buffer || buffer->bytes() != tensor.bytes()) continue;
     Tensor candidate = Tensor::FromBuffer(tensor.dtype(), tensor.shape(), std::move(buffer));
-    if (Identical(candidate, tensor)) return candidate;
+    if (Identical(ConstantBuffer::Borrow(candidate), tensor)) return candidate;
   }
   return {};
 }

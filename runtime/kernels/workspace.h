@@ -10,16 +10,20 @@
 
 namespace graphd::kernels {
 
+class Companions;
+
 // What a kernel may use besides its operands: threads, scratch memory, and word of cancellation.
 class Workspace {
  public:
   // Without a pool, everything runs on the calling thread.
   explicit Workspace(const Account& account = UnlimitedAccount(), ThreadPool* pool = nullptr,
-                     Cancellation* cancellation = nullptr)
-      : account_(&account), pool_(pool), cancellation_(cancellation) {}
+                     Cancellation* cancellation = nullptr, Companions* companions = nullptr)
+      : account_(&account), pool_(pool), cancellation_(cancellation), companions_(companions) {}
 
   const Account& account() const { return *account_; }
   int threads() const { return pool_ != nullptr ? pool_->threads() : 1; }
+  // The other runs that this step may share its product with; null for most steps.
+  Companions* companions() const { return companions_; }
   Buffer Scratch(int64_t bytes) const { return {bytes, *account_}; }
 
   // Work that lasts more than a few milliseconds calls this, or goes through the loops below.
@@ -58,6 +62,7 @@ class Workspace {
   const Account* account_;
   ThreadPool* pool_;
   Cancellation* cancellation_;
+  Companions* companions_;
 };
 
 }  // namespace graphd::kernels

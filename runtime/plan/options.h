@@ -27,6 +27,8 @@ inline constexpr std::string_view kFoldPass = "fold";
 inline constexpr std::string_view kSimplifyPass = "simplify";
 inline constexpr std::string_view kMergePass = "merge";
 inline constexpr std::string_view kReusePass = "reuse";
+inline constexpr std::string_view kBatchPass = "batch";
+inline constexpr std::string_view kScalarLoopPass = "scalar_loop";
 
 struct PlanOptions {
   const Passes& passes;

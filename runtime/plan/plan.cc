@@ -4,8 +4,10 @@
 
 #include "runtime/plan/fusions/fusions.h"
 #include "runtime/plan/layout.h"
+#include "runtime/plan/list_products.h"
 #include "runtime/plan/lower.h"
 #include "runtime/plan/reach.h"
+#include "runtime/plan/scalar_loops.h"
 
 namespace graphd::runtime {
 namespace {
@@ -37,7 +39,9 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   for (const Fusion& fusion : Fusions()) {
     if (options.passes.On(fusion.name)) fusion.apply(plan->draft, options.workspace);
   }
+  if (options.passes.On(kScalarLoopPass)) CompileScalarLoops(plan->draft, options);
   LayOut(*plan, options);
+  if (options.passes.On(kBatchPass)) ListProducts(*plan);
 
   for (const Step& step : plan->steps) {
     plan->stateful |= step.node->stateful;

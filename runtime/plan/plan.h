@@ -32,6 +32,13 @@ struct Step {
   absl::InlinedVector<Source, 2> inputs;
   absl::InlinedVector<Destination, 1> outputs;
   std::span<const FusedFormula::Origin> parts;  // If the node is a formula.
+  int product = -1;  // Its place among the plan's products, if it is one.
+};
+
+// What may be the weights of a product, which other runs could be multiplying by too.
+struct ProductOperands {
+  absl::InlinedVector<const Tensor*, 2> constants;
+  absl::InlinedVector<int, 2> feeds;
 };
 
 // All that is needed to run one cut of a graph, with no name left to look up. A plan never changes
@@ -42,6 +49,7 @@ struct Plan {
   std::vector<Destination> feeds;
   std::vector<Source> fetches;
   int num_slots = 0;
+  std::vector<ProductOperands> products;
   // Constants that a kernel needs in another layout than the graph has them in.
   std::deque<Tensor> dense_constants;
   // The plans of the functions that If and While call.

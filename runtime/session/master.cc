@@ -60,7 +60,8 @@ void Master::Share(std::shared_ptr<const SharedModel> model) {
           "there is a model '{}' already", name);
 }
 
-std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& model) {
+std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& model,
+                                            bool repeatable) {
   if (!model.empty() && !models_.contains(model)) {
     std::string loaded;
     for (const auto& entry : models_) loaded += fmt::format(" '{}'", entry.first);
@@ -69,7 +70,7 @@ std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& mo
   }
   return std::make_unique<Session>(
       devices_, account_, options_.data_dir,
-      Session::Setup{std::move(passes), model.empty() ? nullptr : models_.at(model)});
+      Session::Setup{std::move(passes), model.empty() ? nullptr : models_.at(model), repeatable});
 }
 
 std::unique_ptr<Session> Master::NewSession(std::unique_ptr<ForeignGraph> graph,

@@ -69,7 +69,8 @@ class Master {
   void Share(std::shared_ptr<const SharedModel> model);
 
   // A session that no client can reach yet, made from the shared `model` if one is named.
-  std::unique_ptr<Session> NewSession(Passes passes, const std::string& model = {});
+  std::unique_ptr<Session> NewSession(Passes passes, const std::string& model = {},
+                                      bool repeatable = false);
   std::unique_ptr<Session> NewSession(std::unique_ptr<ForeignGraph> graph,
                                       std::shared_ptr<VariableStore> variables);
   // Gives it an id and returns true, unless one has that `name` already, which is then returned.

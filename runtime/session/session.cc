@@ -37,6 +37,7 @@ Session::Session(DeviceSet& devices, const Account& daemon_account, const std::s
       data_dir_(data_dir),
       passes_(std::move(setup.passes)),
       model_(std::move(setup.model)),
+      repeatable_(setup.repeatable),
       graph_(model_ ? &model_->holder().graph() : nullptr),
       foreign_graph_(std::move(setup.foreign_graph)),
       variables_(std::move(setup.variables)) {}
@@ -94,7 +95,8 @@ SessionStats Session::stats() const {
           .variables = variables_->size(),
           .partial_runs = partial_runs_.size(),
           .steps = steps_,
-          .nodes_executed = nodes_executed_};
+          .nodes_executed = nodes_executed_,
+          .products_shared = products_shared_};
 }
 
 Cut Session::Resolve(const Signature& signature) const {
@@ -134,9 +136,11 @@ std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool pa
 std::vector<Tensor> Session::Execute(StepState& state, Cancellation& cancellation, Trace* trace,
                                      absl::FunctionRef<std::vector<Tensor>(Environment&)> run) {
   Environment environment{devices_, state, account_, cancellation, trace};
+  if (!repeatable_) environment.batcher = &devices_.batcher();
   const absl::Cleanup count = [&] {
     ++steps_;
     nodes_executed_ += environment.nodes_executed;
+    products_shared_ += environment.products_shared;
   };
   return run(environment);
 }

@@ -29,6 +29,7 @@ struct SessionStats {
   int64_t partial_runs = 0;
   int64_t steps = 0;
   int64_t nodes_executed = 0;
+  int64_t products_shared = 0;
 };
 
 struct PartialStepResult {
@@ -44,6 +45,8 @@ class Session {
     Passes passes = {};
     // The graph starts as that of the model, if there is one.
     std::shared_ptr<const SharedModel> model = nullptr;
+    // Its products are never shared with other runs, which could change their rounding.
+    bool repeatable = false;
     // What signatures refer to, if not the session's own graph.
     std::unique_ptr<ForeignGraph> foreign_graph = nullptr;
     std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>();
@@ -98,6 +101,7 @@ class Session {
   const std::string& data_dir_;
   const Passes passes_;
   const std::shared_ptr<const SharedModel> model_;
+  const bool repeatable_;
   Namer namer_;
   Graph graph_;
   const std::unique_ptr<ForeignGraph> foreign_graph_;
@@ -109,6 +113,7 @@ class Session {
   AnswerStore answers_{namer_};
   std::atomic<int64_t> steps_ = 0;
   std::atomic<int64_t> nodes_executed_ = 0;
+  std::atomic<int64_t> products_shared_ = 0;
 };
 
 }  // namespace graphd::runtime

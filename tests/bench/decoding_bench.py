@@ -1,6 +1,6 @@
 """The examples' models through the Python client, RPC included, against ONNX Runtime.
 
-Usage: python -m tests.bench.decoding_bench [--threads N] [gpt2] [smollm2] [whisper] [remote]
+Usage: python -m tests.bench.decoding_bench [--threads N] [gpt2] [smollm2] [whisper] [floor] [remote] [crowd]
 """
 
 import argparse
@@ -9,12 +9,14 @@ import os
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 
 from tests.bench.onnx_runtime_server import RemoteModel
-from tests.bench.turns import compare, readable, started
-from tests.support.daemon import Daemon
+from tests.bench.turns import ask, compare, readable, started
+from tests.support.daemon import BIN, Daemon
 from tests.support.pretrained import GPT2, SMOLLM2, WHISPER, folder_of
 from tests.support.protocol import Stub
 from tests.support.python_package import use_source_tree
@@ -26,10 +28,12 @@ use_source_tree()
 import graphd  # noqa: E402
 from client.examples.language_models.decoder import Decoder  # noqa: E402
 
-LEAST_RATIO = 0.7
+LEAST_RATIO = 1
+MOST_TIMES_THE_FLOOR = 1.1
+LEAST_CROWD_RATIO = 3
 LEAST_REMOTE_RATIO = 3
 MOST_OPENING_SECONDS = 0.005
-TURNS = 5
+TURNS = 9
 TOKENS_A_TURN = 4
 # Both sides' threads spin for a while after a run, and must not do so in the other's turn.
 REST_SECONDS = 0.05
@@ -46,6 +50,16 @@ def timed(work, count=1):
         return (time.perf_counter() - start) / count
 
     return take_turn
+
+
+def prompt(length):
+    return range(100, 100 + length)
+
+
+def at_once(clients, count):
+    """The next tokens of each client, which has a thread of its own."""
+    with ThreadPoolExecutor(len(clients)) as pool:
+        return list(pool.map(lambda tokens: list(itertools.islice(tokens, count)), clients))
 
 
 class Contest:
@@ -87,14 +101,69 @@ class Contest:
             *(timed(side.__next__, TOKENS_A_TURN) for side in (ours, theirs)),
             TURNS,
             at_least=LEAST_REMOTE_RATIO if remote else LEAST_RATIO,
+            row=17 if remote else None,
         )
 
+    def token_against_floor(self, context):
+        """The floor is to read the weights and the cache once."""
+        state = self._ours(context)
+        weights = (folder_of(self.name) / "decoder.onnx.data").stat().st_size
+        size = weights + sum(handle.numpy().nbytes for handle in state.inputs.values())
+        ours = self.decoder.generate(state)
+        with started(BIN / "memory_floor", str(self.threads)) as floor:
+            return compare(
+                f"{self.name}, token at {context} / reading memory",
+                timed(ours.__next__, TOKENS_A_TURN // 2),
+                lambda: float(ask(floor, size)),
+                TURNS,
+                within=MOST_TIMES_THE_FLOOR,
+                row=16,
+            )
+
+    def crowds(self, few, many):
+        """Clients with a session each, and contexts of different lengths. Times are per token."""
+        single_threaded = OnnxRuntimeModel(folder_of(self.name) / "decoder.onnx", 1)
+        contexts = [16 + 5 * (i % few) for i in range(many)]
+        with ExitStack() as stack:
+            ours = []
+            for context in contexts:
+                session = stack.enter_context(graphd.Session(self.session.target, model="decoder"))
+                decoder = Decoder(session, session.model)
+                ours.append(token for token, _ in decoder.generate(decoder.start(prompt(context))))
+            peers = [
+                [self._theirs(context, peer) for context in contexts[:few]]
+                for peer in (self.peer, single_threaded)
+            ]
+            if [at_once(ours[:few], 3)] * 2 != [at_once(peer, 3) for peer in peers]:
+                sys.exit(f"{self.name}: the tokens of a crowd differ")
+
+            def turn(clients, tokens):
+                return timed(lambda: at_once(clients, tokens))() / (len(clients) * tokens)
+
+            return [
+                compare(
+                    f"{self.name}, {few} clients at once, a token",
+                    lambda: turn(ours[:few], 12),
+                    lambda: min(turn(peer, 4) for peer in peers),
+                    5,
+                    at_least=LEAST_CROWD_RATIO,
+                    row=18,
+                ),
+                compare(
+                    f"{self.name}, a token of {many} clients / of {few}",
+                    lambda: turn(ours, 4),
+                    lambda: turn(ours[:few], 12),
+                    3,
+                    at_least=1,
+                ),
+            ]
+
     def _ours(self, length):
-        return self.decoder.start(range(100, 100 + length), **self.our_encoded)
+        return self.decoder.start(prompt(length), **self.our_encoded)
 
     def _theirs(self, length, run):
         state = empty_cache(self.peer.shapes) | self.their_encoded
-        return greedy_tokens(run, state, range(100, 100 + length))
+        return greedy_tokens(run, state, prompt(length))
 
 
 def opening(address):
@@ -114,6 +183,14 @@ def language(contest):
     return [contest.token(32), contest.token(990), contest.prompt(32), contest.prompt(512)]
 
 
+def floor(contest):
+    return [contest.token_against_floor(32), contest.token_against_floor(1000)]
+
+
+def crowd(contest):
+    return contest.crowds(8, 64)
+
+
 def speech(contest):
     return [contest.encoder(), contest.token(4), contest.token(400)]
 
@@ -129,7 +206,9 @@ JOBS = {
     "gpt2": (GPT2, language),
     "smollm2": (SMOLLM2, language),
     "whisper": (WHISPER, speech),
+    "floor": (GPT2, floor),
     "remote": (GPT2, remote),
+    "crowd": (GPT2, crowd),
 }
 
 

@@ -17,7 +17,7 @@
 
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/products/matmul.h"
-#include "tests/bench/gemm_native.h"
+#include "tests/bench/native.h"
 
 namespace graphd::bench {
 namespace {
@@ -115,8 +115,7 @@ bool Measure(Size size) {
   const Tensor a = RandomMatrix(size.m, size.k);
   const Tensor b = RandomMatrix(size.k, size.n);
   const kernels::Workspace workspace;
-  const Tensor weights = kernels::Clone(b, workspace);
-  weights.buffer()->Freeze();
+  const Tensor weights = kernels::Clone(b, workspace).Frozen();
   Tensor c = Tensor::Allocate(DType::kFloat32, {size.m, size.n});
   const float* x = a.data<float>();
   const float* y = b.data<float>();

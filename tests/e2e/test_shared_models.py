@@ -60,7 +60,7 @@ def test_sessions_share_the_weights_in_all_their_forms(daemon, stub):
     with Session(stub, model="linear") as first:
         check_model_and_own_nodes(first)
     charged = stub.ListDevices(pb.ListDevicesRequest()).memory_bytes
-    assert charged >= 5 * WEIGHTS.nbytes  # Two models and their folded forms, and one packed.
+    assert charged == 4 * WEIGHTS.nbytes  # Two models and their folded forms, one of them packed.
     resident = resident_bytes(daemon)
     with ExitStack() as stack:
         for _ in range(100):

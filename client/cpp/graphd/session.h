@@ -22,6 +22,8 @@ struct SessionOptions {
   std::vector<std::string> disabled_passes;
   // Starts the graph with a model that the daemon loaded (--model NAME=PATH); see Session::model.
   std::string model;
+  // Equal runs give equal bits: no product is shared with concurrent runs.
+  bool repeatable = false;
 };
 
 struct SessionStats {
@@ -33,6 +35,7 @@ struct SessionStats {
   int64_t plan_cache_hits = 0;
   int64_t plan_cache_misses = 0;
   int64_t nodes_executed = 0;
+  int64_t products_shared = 0;
   // Of this client's messages, without gRPC's framing.
   int64_t bytes_sent = 0;
   int64_t bytes_received = 0;

@@ -76,7 +76,7 @@ Model Translate(const onnx::GraphProto& graph, Translation translation,
 Model Import(Tensor file, const FileSource& external_files, const kernels::Workspace& workspace) {
   const ModelFile parsed(std::as_bytes(file.values<uint8_t>()));
   const Survey survey(parsed.proto);
-  const Tensors tensors(survey.tensors(), parsed, external_files, workspace);
+  const Tensors tensors(survey.tensors(), parsed, file, external_files, workspace);
   file = {};
   return Translate(parsed.proto.graph(), {survey, tensors}, workspace);
 }

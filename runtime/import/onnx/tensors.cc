@@ -87,19 +87,44 @@ Bytes ExternalBytes(const TensorProto& proto, uint64_t needed, const Tensor& fil
   return bytes.subspan(offset, length);
 }
 
-Tensor Decode(const TensorProto& proto, const ModelFile& model, const Tensor& external_file,
-              const Account& account) {
+// Empty if the elements are in typed fields.
+Bytes RawBytes(const TensorProto& proto, const ModelFile& model, const Tensor& file) {
+  if (proto.data_location() == TensorProto::EXTERNAL) {
+    const int64_t size = ShapeFrom(proto.dims()).num_elements();
+    return ExternalBytes(proto, size * SizeOf(ElementType(proto.data_type())), file);
+  }
+  const auto raw = model.raw_data.find(&proto);
+  return raw != model.raw_data.end() ? raw->second : std::as_bytes(std::span(proto.raw_data()));
+}
+
+Tensor Decode(const TensorProto& proto, Bytes bytes, const Account& account) {
   Require(!proto.has_segment(), kUnsupported, "a tensor in segments is not supported");
   const DType dtype = ElementType(proto.data_type());
   const Shape shape = ShapeFrom(proto.dims());
-  Bytes bytes = std::as_bytes(std::span(proto.raw_data()));
-  if (external_file) {
-    bytes = ExternalBytes(proto, shape.num_elements() * SizeOf(dtype), external_file);
-  } else if (const auto raw = model.raw_data.find(&proto); raw != model.raw_data.end()) {
-    bytes = raw->second;
-  }
   return bytes.empty() ? FromTypedFields(proto, dtype, shape, account)
                        : Tensor::FromBytes(dtype, shape, bytes, account);
+}
+
+bool AreDisjoint(std::vector<Bytes> ranges) {
+  std::ranges::sort(ranges, {}, &Bytes::data);
+  const auto overlap = [](Bytes a, Bytes b) { return a.data() + a.size() > b.data(); };
+  return std::ranges::adjacent_find(ranges, overlap) == ranges.end();
+}
+
+// So that the file shrinks as the tensors grow.
+void DiscardIfWithin(const Tensor& file, Bytes bytes) {
+  if (bytes.data() >= file.data() && bytes.data() < file.data() + file.bytes()) {
+    file.buffer()->Discard(bytes.data() - file.buffer()->data(), std::ssize(bytes));
+  }
+}
+
+template <class Action>
+void AboutTensor(const TensorProto& proto, Action act) {
+  try {
+    act();
+  } catch (const Error& error) {
+    throw error.Within(fmt::format("tensor '{}'", proto.name()));
+  }
 }
 
 }  // namespace
@@ -123,20 +148,24 @@ DType ElementType(int64_t onnx_type) {
 }
 
 Tensors::Tensors(std::span<const TensorProto* const> protos, const ModelFile& model,
-                 const FileSource& external_files, const kernels::Workspace& workspace) {
+                 const Tensor& model_file, const FileSource& external_files,
+                 const kernels::Workspace& workspace) {
   std::map<std::string, std::vector<const TensorProto*>> by_location;
   for (const TensorProto* proto : protos) {
     if (tensors_.try_emplace(proto).second) by_location[LocationOf(*proto)].push_back(proto);
   }
   for (const auto& entry : by_location) {
-    const Tensor file = entry.first.empty() ? Tensor() : external_files(entry.first);
-    workspace.ForEachTask(std::ssize(entry.second), [&](int64_t i) {
+    const Tensor file = entry.first.empty() ? model_file : external_files(entry.first);
+    std::vector<Bytes> ranges;
+    for (const TensorProto* proto : entry.second) {
+      AboutTensor(*proto, [&] { ranges.push_back(RawBytes(*proto, model, file)); });
+    }
+    const bool read_once = AreDisjoint(ranges);
+    workspace.ForEachTask(std::ssize(ranges), [&](int64_t i) {
       const TensorProto& proto = *entry.second[i];
-      try {
-        tensors_.at(&proto) = Decode(proto, model, file, workspace.account());
-      } catch (const Error& error) {
-        throw error.Within(fmt::format("tensor '{}'", proto.name()));
-      }
+      AboutTensor(proto,
+                  [&] { tensors_.at(&proto) = Decode(proto, ranges[i], workspace.account()); });
+      if (read_once) DiscardIfWithin(file, ranges[i]);
     });
   }
 }

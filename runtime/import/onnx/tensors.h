@@ -22,9 +22,10 @@ DType ElementType(int64_t onnx_type);
 // The tensors of a model, each in a buffer of its own.
 class Tensors {
  public:
-  // Holds one external file at a time, and refers to no file afterwards.
+  // Holds one external file at a time, and leaves nothing of the files to be read.
   Tensors(std::span<const onnx::TensorProto* const> protos, const ModelFile& model,
-          const FileSource& external_files, const kernels::Workspace& workspace);
+          const Tensor& model_file, const FileSource& external_files,
+          const kernels::Workspace& workspace);
 
   Value Constant(const onnx::TensorProto& proto, Builder& builder) const;
   Value Constant(const onnx::SparseTensorProto& proto, Builder& builder) const;

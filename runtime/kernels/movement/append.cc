@@ -38,7 +38,7 @@ bool ClaimRoom(const Tensor& head, int axis, int64_t length) {
   if (!IsAppended(head)) return false;
   auto& buffer = static_cast<GrowingBuffer&>(*head.buffer());
   int64_t end = head.dim(axis);
-  return axis == buffer.axis && length <= buffer.capacity[axis] && !buffer.frozen() &&
+  return axis == buffer.axis && length <= buffer.capacity[axis] &&
          buffer.claimed.compare_exchange_strong(end, length);
 }
 

@@ -22,6 +22,7 @@ enum class Method { kPlainLoop, kDots, kTransposedDots, kTransposedBlocks, kBloc
 
 template <class T>
 Method ChooseMethod(const Product<T>& product, const GemmLoops<T>& loops) {
+  if (product.packed_b != nullptr) return Method::kBlocks;
   if (product.depth <= kTinyWork / (product.rows * product.columns)) return Method::kPlainLoop;
   if (product.a.column_stride == 1 && product.b.row_stride == 1 && product.depth >= loops.lanes) {
     if (product.columns < product.rows && product.columns <= kFewVectors) {
@@ -144,11 +145,6 @@ int64_t Gemm<T>::PanelWidth() {
 }
 
 template <class T>
-bool Gemm<T>::GainsFromPacking(const Product<T>& product) {
-  return ChooseMethod(product, BestGemmLoops<T>()) == Method::kBlocks;
-}
-
-template <class T>
 int64_t Gemm<T>::PackedBytes(const Product<T>& product) {
   const int64_t width = BestGemmLoops<T>().PackedWidth(product.columns);
   return RoundUp(product.columns, width) * product.depth * sizeof(T);
@@ -161,6 +157,16 @@ void Gemm<T>::PackB(const Product<T>& product, T* packed, const Workspace& works
   workspace.ForEachRange(product.columns, 0.3 * product.depth, width, [&](int64_t j, int64_t end) {
     loops.pack(product.b.From(0, j), product.depth, end - j, width, packed + j * product.depth);
   });
+}
+
+template <class T>
+void Gemm<T>::UnpackB(const T* packed, int64_t depth, int64_t columns, T* b) {
+  const int64_t width = BestGemmLoops<T>().PackedWidth(columns);
+  for (int64_t j = 0; j < columns; j += width) {
+    for (int64_t k = 0; k < depth; ++k, packed += width) {
+      std::copy_n(packed, std::min(width, columns - j), b + k * columns + j);
+    }
+  }
 }
 
 template struct Gemm<float>;

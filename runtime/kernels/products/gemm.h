@@ -45,7 +45,7 @@ struct Product {
   Matrix<const T> b;
   Matrix<T> c;
   bool accumulate = false;      // Adds to c instead of overwriting it.
-  const T* packed_b = nullptr;  // From PackB, if the caller has kept one.
+  const T* packed_b = nullptr;  // From PackB, in place of b.
 };
 
 // Hears of each finished region, once, while it is still in the cache.
@@ -62,9 +62,10 @@ struct Gemm {
 
   // Packing cuts b into panels of this many columns, and makes each panel contiguous.
   static int64_t PanelWidth();
-  static bool GainsFromPacking(const Product<T>& product);
   static int64_t PackedBytes(const Product<T>& product);
   static void PackB(const Product<T>& product, T* packed, const Workspace& workspace);
+  // To a matrix in row-major order.
+  static void UnpackB(const T* packed, int64_t depth, int64_t columns, T* b);
 };
 
 }  // namespace graphd::kernels

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/products/batcher.h"
 #include "runtime/kernels/products/matrix_batch.h"
+#include "runtime/kernels/products/packed_weights.h"
 #include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
@@ -97,21 +99,8 @@ int64_t FoldBatchIntoRows(Product<T>& product, const MatrixBatch& a, const Matri
   return folded;
 }
 
-// Only a view of a whole constant is packed for good: a window that moves from run to run would
-// leave ever more packed forms behind.
-template <class T>
-const T* PackedConstant(const Tensor& b, const Product<T>& product, const Workspace& workspace) {
-  const Buffer& buffer = *b.buffer();
-  if (!buffer.frozen() || b.size() != product.depth * product.columns ||
-      b.bytes() != buffer.bytes() || !Gemm<T>::GainsFromPacking(product)) {
-    return nullptr;
-  }
-  const int64_t geometry[] = {b.data() - buffer.data(), product.depth,
-                              product.columns,          product.b.row_stride,
-                              product.b.column_stride,  Gemm<T>::PanelWidth()};
-  const std::string_view key(reinterpret_cast<const char*>(geometry), sizeof(geometry));
-  const auto pack = [&](Buffer& packed) { Gemm<T>::PackB(product, packed.as<T>(), workspace); };
-  return buffer.Derive(key, Gemm<T>::PackedBytes(product), pack).template as<T>();
+bool IsOneMatrix(const Tensor& tensor) {
+  return tensor.size() == tensor.dim(tensor.rank() - 2) * tensor.dim(tensor.rank() - 1);
 }
 
 template <class T>
@@ -120,10 +109,13 @@ void MultiplyBatch(const Tensor& a, const Tensor& b, Tensor& c, const Workspace&
   const MatrixBatch a_batch(a, c.shape());
   const MatrixBatch b_batch(b, c.shape());
   const int64_t columns = c.dim(c.rank() - 1);
-  Product<T> first{c.dim(c.rank() - 2), a.dim(a.rank() - 1), columns,
-                   a_batch.At<T>(0),    b_batch.At<T>(0),    {c.mutable_data<T>(), columns}};
+  Product<T> first{.rows = c.dim(c.rank() - 2),
+                   .depth = a.dim(a.rank() - 1),
+                   .columns = columns,
+                   .a = a_batch.At<T>(0),
+                   .c = {c.mutable_data<T>(), columns},
+                   .packed_b = IsOneMatrix(b) ? PackedConstant<T>(b, workspace) : nullptr};
   const int64_t folded = FoldBatchIntoRows(first, a_batch, b_batch, c.shape());
-  first.packed_b = PackedConstant(b, first, workspace);
 
   const int64_t count = c.size() / (first.rows * columns);
   const Partition parts(first, count, workspace.threads());
@@ -131,7 +123,7 @@ void MultiplyBatch(const Tensor& a, const Tensor& b, Tensor& c, const Workspace&
     const int64_t index = task / parts.size();
     Product<T> product = first;
     product.a.data = a_batch.At<T>(index * folded).data;
-    product.b.data = b_batch.At<T>(index * folded).data;
+    if (product.packed_b == nullptr) product.b = b_batch.At<T>(index * folded);
     product.c.data += index * first.rows * columns;
     const auto report = [&](Region region) {
       region.row += index * first.rows;
@@ -161,18 +153,20 @@ bool IsScatteredVector(const Tensor& b) {
   return !b.dense() && b.dim(b.rank() - 1) == 1 && StrideFromEnd(b, -2) != 1;
 }
 
-}  // namespace
-
-void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
-            RegionCallback finished) {
-  const int64_t columns = c.dim(c.rank() - 1);
-  if (a.size() == 0) {
-    std::memset(c.mutable_data(), 0, c.bytes());
-    if (finished) (*finished)({0, 0, c.size() / columns, columns});
-    return;
+// Whichever operand the weights are.
+bool MultiplyInCompany(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace) {
+  Companions* const companions = workspace.companions();
+  if (companions == nullptr) return false;
+  if (b.buffer().get() == companions->weights()) {
+    return IsOneMatrix(b) && companions->Multiply(a, b, c, workspace);
   }
-  if (PaysToCopyA(a, columns)) return MatMul(Clone(a, workspace), b, c, workspace, finished);
-  if (IsScatteredVector(b)) return MatMul(a, Clone(b, workspace), c, workspace, finished);
+  Tensor turned = TransposeMatrices(c);
+  return a.buffer().get() == companions->weights() && IsOneMatrix(a) &&
+         companions->Multiply(TransposeMatrices(b), TransposeMatrices(a), turned, workspace);
+}
+
+void MultiplyAlone(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
+                   RegionCallback finished) {
   Dispatch<float, double, int32_t, int64_t, uint32_t, uint64_t>(c.dtype(), [&]<class T>(T) {
     if constexpr (std::is_integral_v<T>) {
       MultiplyBatch<std::make_unsigned_t<T>>(a, b, c, workspace, finished);
@@ -180,6 +174,20 @@ void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& worksp
       MultiplyBatch<T>(a, b, c, workspace, finished);
     }
   });
+}
+
+}  // namespace
+
+void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
+            RegionCallback finished) {
+  const int64_t columns = c.dim(c.rank() - 1);
+  if (a.size() == 0) {
+    std::memset(c.mutable_data(), 0, c.bytes());
+  } else if (!MultiplyInCompany(a, b, c, workspace)) {
+    return MultiplyAlone(PaysToCopyA(a, columns) ? Clone(a, workspace) : a,
+                         IsScatteredVector(b) ? Clone(b, workspace) : b, c, workspace, finished);
+  }
+  if (finished) (*finished)({0, 0, c.size() / columns, columns});
 }
 
 void MatMul(const Product<double>& product, const Workspace& workspace) {

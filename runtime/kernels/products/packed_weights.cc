@@ -1,37 +1,98 @@
 #include "runtime/kernels/products/packed_weights.h"
 
 #include <cstring>
+#include <map>
 
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/products/gemm_blocks.h"
+#include "runtime/kernels/products/matrix_batch.h"
 
 namespace graphd::kernels {
 namespace {
+
+// Smaller and narrower matrices go faster by plain loops and dot products.
+constexpr int64_t kSmallestPackedBytes = 512;
+constexpr int64_t kFewestPackedColumns = 9;
+// A table that other ops read too, such as tied embeddings, is multiplied as it lies if it is
+// large.
+constexpr int64_t kLargestHeldTwiceBytes = 8 << 20;
 
 template <class T>
 Product<T> ProductWith(const T* b, int64_t depth, int64_t columns) {
   return {.rows = 1, .depth = depth, .columns = columns, .a = {}, .b = {b, columns}, .c = {}};
 }
 
-}  // namespace
+template <class T>
+int64_t PackedSize(int64_t depth, int64_t columns) {
+  return Gemm<T>::PackedBytes(ProductWith<T>(nullptr, depth, columns)) / sizeof(T);
+}
 
-DerivedForm::DerivedForm(const Tensor& view, Dims recipe, int64_t bytes, Fill fill,
-                         const Workspace& workspace) {
-  const auto make = [&](Buffer& form) { fill(Dense(view, workspace), form); };
-  const Buffer& source = *view.buffer();
-  // A window that moves from run to run would leave ever more forms behind.
-  if (!IsKept(view)) {
-    form_ = &owned_.emplace(bytes, workspace.account());
-    make(*owned_);
-    return;
-  }
+template <class T>
+DerivedForm::Undo Unpacker(int64_t depth, int64_t columns) {
+  return [depth, columns](const Buffer& form, Tensor& dense) {
+    const T* packed = form.as<T>();
+    for (int64_t i = 0; i < dense.size(); i += depth * columns) {
+      Gemm<T>::UnpackB(packed, depth, columns, dense.mutable_data<T>() + i);
+      packed += PackedSize<T>(depth, columns);
+    }
+  };
+}
+
+std::string KeyOf(const Tensor& view, Dims recipe) {
   const Dims strides = view.strides();
   recipe.insert(recipe.end(), view.shape().begin(), view.shape().end());
   recipe.insert(recipe.end(), strides.begin(), strides.end());
-  recipe.insert(recipe.end(), {view.data() - source.data(), -view.rank()});
-  const std::string_view key(reinterpret_cast<const char*>(recipe.data()),
-                             recipe.size() * sizeof(int64_t));
-  form_ = &source.Derive(key, bytes, make);
+  recipe.insert(recipe.end(), {view.offset(), static_cast<int>(view.dtype()), -view.rank()});
+  return {reinterpret_cast<const char*>(recipe.data()), recipe.size() * sizeof(int64_t)};
+}
+
+// Given that the view is as large as its buffer.
+bool SeesEveryElement(const Tensor& view) {
+  std::map<int64_t, int64_t> dims_by_stride;
+  const Dims strides = view.strides();
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (view.dim(axis) > 1) dims_by_stride[std::abs(strides[axis])] = view.dim(axis);
+  }
+  int64_t covered = 1;
+  for (const auto& [stride, dim] : dims_by_stride) covered *= stride == covered ? dim : 1;
+  return covered == view.size();
+}
+
+// `fill` gets the view with its own strides.
+const Buffer& Keep(const Tensor& view, const std::string& key, int64_t bytes,
+                   absl::FunctionRef<void(const Tensor&, Buffer&)> fill, DerivedForm::Undo undo) {
+  using Memory = ConstantBuffer::Memory;
+  const ConstantBuffer& constant = ConstantBuffer::Of(view);
+  if (const Buffer* form = constant.FindForm(key)) return *form;
+  ConstantBuffer::Undo restore;
+  if (undo && SeesEveryElement(view)) {
+    restore = [layout = view.Over(nullptr), undo](const Buffer& form, const Memory& elements) {
+      Tensor target = layout.Over(elements);
+      if (target.dense()) return undo(form, target);
+      Tensor dense = Tensor::Allocate(target.dtype(), target.shape(), elements->account());
+      undo(form, dense);
+      Copy(dense, target, Workspace(elements->account()));
+    };
+  }
+  return constant.Derive(
+      key, bytes, [&](const Memory& elements, Buffer& form) { fill(view.Over(elements), form); },
+      std::move(restore));
+}
+
+}  // namespace
+
+DerivedForm::DerivedForm(const Tensor& view, Dims recipe, int64_t bytes, Fill fill,
+                         const Workspace& workspace, Undo undo) {
+  const auto make = [&](const Tensor& source, Buffer& form) {
+    fill(Dense(source, workspace), form);
+  };
+  // A window that moves from run to run would leave ever more forms behind.
+  if (IsKept(view)) {
+    form_ = &Keep(view, KeyOf(view, std::move(recipe)), bytes, make, std::move(undo));
+  } else {
+    form_ = &owned_.emplace(bytes, workspace.account());
+    make(view, *owned_);
+  }
 }
 
 DerivedForm::DerivedForm(const Tensor& view, const Workspace& workspace)
@@ -40,7 +101,29 @@ DerivedForm::DerivedForm(const Tensor& view, const Workspace& workspace)
           [](const Tensor& dense, Buffer& form) {
             std::memcpy(form.data(), dense.data(), dense.bytes());
           },
-          workspace) {}
+          workspace,
+          [](const Buffer& form, Tensor& dense) {
+            std::memcpy(dense.mutable_data(), form.data(), dense.bytes());
+          }) {}
+
+template <class T>
+const T* PackedConstant(const Tensor& b, const Workspace& workspace) {
+  if (!DerivedForm::IsKept(b) || b.bytes() < kSmallestPackedBytes) return nullptr;
+  Product<T> product = ProductWith<T>(nullptr, b.dim(b.rank() - 2), b.dim(b.rank() - 1));
+  if (product.columns < kFewestPackedColumns) return nullptr;
+  const std::string key = KeyOf(b, {Gemm<T>::PanelWidth()});
+  const ConstantBuffer& constant = ConstantBuffer::Of(b);
+  if (constant.read_in_place() && b.bytes() > kLargestHeldTwiceBytes && !constant.FindForm(key)) {
+    return nullptr;
+  }
+  const auto pack = [&](const Tensor& source, Buffer& form) {
+    product.b = MatrixBatch(source, source.shape()).At<T>(0);
+    Gemm<T>::PackB(product, form.as<T>(), workspace);
+  };
+  return Keep(b, key, Gemm<T>::PackedBytes(product), pack,
+              Unpacker<T>(product.depth, product.columns))
+      .template as<T>();
+}
 
 template <class T>
 PackedMatrices<T>::PackedMatrices(const Tensor& view,
@@ -49,13 +132,13 @@ PackedMatrices<T>::PackedMatrices(const Tensor& view,
                                   const Workspace& workspace)
     : depth_(depth),
       columns_(columns),
-      packed_size_(Gemm<T>::PackedBytes(ProductWith<T>(nullptr, depth, columns)) / sizeof(T)),
+      packed_size_(PackedSize<T>(depth, columns)),
       form_(
           view, {count, depth, columns, Gemm<T>::PanelWidth()}, count * packed_size_ * sizeof(T),
           [&](const Tensor& dense, Buffer& form) {
             Pack(transform ? transform(dense, workspace) : dense, form.as<T>(), workspace);
           },
-          workspace) {}
+          workspace, transform ? nullptr : Unpacker<T>(depth, columns)) {}
 
 template <class T>
 void PackedMatrices<T>::Pack(const Tensor& dense, T* packed, const Workspace& workspace) const {
@@ -80,6 +163,10 @@ void PackedMatrices<T>::Multiply(Matrix<const T> a, int64_t index, Matrix<T> c,
   BlockedProduct<T>(product, BestGemmLoops<T>(), workspace, finished).Run(region);
 }
 
+template const float* PackedConstant(const Tensor&, const Workspace&);
+template const double* PackedConstant(const Tensor&, const Workspace&);
+template const uint32_t* PackedConstant(const Tensor&, const Workspace&);
+template const uint64_t* PackedConstant(const Tensor&, const Workspace&);
 template class PackedMatrices<float>;
 template class PackedMatrices<double>;
 

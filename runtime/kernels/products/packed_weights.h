@@ -1,27 +1,31 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "runtime/core/tensor.h"
+#include "runtime/core/constant_buffer.h"
 #include "runtime/kernels/products/gemm.h"
 
 // Weights in the order that a loop wants. A view of a whole constant is rearranged once, and the
-// constant keeps the result; anything else is rearranged for as long as the object lives.
+// constant keeps the result in place of its elements; anything else is rearranged for as long as
+// the object lives.
 namespace graphd::kernels {
 
 class DerivedForm {
  public:
   using Fill = absl::FunctionRef<void(const Tensor& dense, Buffer& form)>;
+  // Gets the view's elements back from the form, so that the constant need not hold them too.
+  using Undo = std::function<void(const Buffer& form, Tensor& dense)>;
 
   // `recipe` tells this form from the others of the same view.
-  DerivedForm(const Tensor& view, Dims recipe, int64_t bytes, Fill fill,
-              const Workspace& workspace);
+  DerivedForm(const Tensor& view, Dims recipe, int64_t bytes, Fill fill, const Workspace& workspace,
+              Undo undo = nullptr);
   // The view's elements in row-major order.
   DerivedForm(const Tensor& view, const Workspace& workspace);
 
   // Whether the view's forms outlive their objects.
   static bool IsKept(const Tensor& view) {
-    return view.buffer()->frozen() && view.bytes() == view.buffer()->bytes();
+    return ConstantBuffer::Holds(view) && view.bytes() == view.buffer()->bytes();
   }
 
   template <class T>
@@ -63,5 +67,10 @@ class PackedMatrices {
   const int64_t packed_size_;  // Of one matrix, in elements.
   const DerivedForm form_;
 };
+
+// For Product::packed_b: the packed form of `b`, which is a single matrix, if it is a constant that
+// gains from having one. Otherwise null.
+template <class T>
+const T* PackedConstant(const Tensor& b, const Workspace& workspace);
 
 }  // namespace graphd::kernels

@@ -1,5 +1,7 @@
 #include "runtime/core/tensor.h"
 
+#include "runtime/core/constant_buffer.h"
+
 #include "tests/support/fails_with.h"
 
 namespace graphd {
@@ -46,19 +48,39 @@ TEST_CASE("only a tensor that nothing else can see is exclusive") {
   const Tensor tensor = Tensor::Zeros(DType::kInt32, {4});
   CHECK(tensor.exclusive());
   CHECK_FALSE(tensor.Reshaped({2, 2}).exclusive());
-  tensor.buffer()->Freeze();
-  CHECK_FALSE(tensor.exclusive());
+  CHECK_FALSE(Tensor::Zeros(DType::kInt32, {4}).Frozen().exclusive());
 }
 
 TEST_CASE("a constant's derived form is made and charged once") {
   const auto account = std::make_shared<MemoryAccount>();
-  Buffer constant(100, account);
-  constant.Freeze();
+  const ConstantBuffer constant(std::make_shared<Buffer>(100, account));
   int fills = 0;
-  const auto fill = [&](Buffer&) { ++fills; };
-  CHECK(&constant.Derive("packed", 50, fill) == &constant.Derive("packed", 50, fill));
+  const auto fill = [&](const auto& /*elements*/, Buffer& /*form*/) { ++fills; };
+  CHECK(&constant.Derive("packed", 50, fill, nullptr) ==
+        &constant.Derive("packed", 50, fill, nullptr));
   CHECK(fills == 1);
   CHECK(account->used() == 150);
+}
+
+TEST_CASE("a constant lets go of elements that a form holds, until they are read in place") {
+  const auto account = std::make_shared<MemoryAccount>();
+  const Tensor constant = Tensor::Of<int8_t>({3}, {1, 2, 3}, account).Frozen();
+  const auto reverse = [](const Buffer& from, const Buffer& to) {
+    std::reverse_copy(from.data(), from.data() + 3, to.data());
+  };
+  const auto derive = [&](std::string_view key) {
+    ConstantBuffer::Of(constant).Derive(
+        key, 3, [&](const auto& elements, Buffer& form) { reverse(*elements, form); },
+        [&](const Buffer& form, const auto& elements) { reverse(form, *elements); });
+  };
+  derive("first");
+  CHECK(account->used() == 3);
+  CHECK(ConstantBuffer::Borrow(constant).data<int8_t>()[0] == 1);
+  CHECK(account->used() == 3);
+  CHECK(constant.data<int8_t>()[2] == 3);
+  CHECK(account->used() == 6);
+  derive("second");
+  CHECK(account->used() == 9);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <random>
 
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/products/matmul.h"
 #include "tests/support/fails_with.h"
 #include "tests/support/vector_targets.h"
@@ -116,8 +117,7 @@ void CheckSize(Size size, Layout a_layout, Layout b_layout, ThreadPool* pool = n
   const Tensor a = RandomMatrix<T>(size.rows, size.depth, a_layout);
   const Tensor b = RandomMatrix<T>(size.depth, size.columns, b_layout);
   CheckProduct<T>(a, b, {size.rows, size.columns}, pool);
-  b.buffer()->Freeze();
-  CheckProduct<T>(a, b, {size.rows, size.columns}, pool);
+  CheckProduct<T>(a, b.Frozen(), {size.rows, size.columns}, pool);
 }
 
 TEMPLATE_TEST_CASE("products are right in every layout", "[gemm]", float, double, int32_t,
@@ -190,20 +190,33 @@ TEST_CASE("an infinity stays in its own row and column", "[gemm]") {
   CheckProduct<float>(a, b, {3, 7});
 }
 
-TEST_CASE("only a whole constant keeps a packed form, and only one", "[gemm]") {
+TEST_CASE("a whole constant is held packed instead, until something reads it in place", "[gemm]") {
   const Account account = std::make_shared<MemoryAccount>();
-  const Tensor b = RandomTensor<float>({64, 96}, account);
+  Tensor b = RandomTensor<float>({64, 96}, account);
+  const Tensor original = Clone(b, Workspace());
   const auto bytes_after = [&](int64_t rows, const Tensor& view) {
     Tensor c = Tensor::Allocate(DType::kFloat32, {rows, view.dim(1)});
     MatMul(RandomTensor<float>({rows, view.dim(0)}), view, c, Workspace(account));
     return account->used();
   };
   CHECK(bytes_after(20, b) == b.bytes());
-  b.buffer()->Freeze();
-  CHECK(bytes_after(20, b.View({32, 96}, {96, 1}, 96)) == b.bytes());
-  CHECK(bytes_after(1, TransposeMatrices(b)) == b.bytes());
-  CHECK(bytes_after(20, b) == 2 * b.bytes());
-  CHECK(bytes_after(33, b) == 2 * b.bytes());
+  b = b.Frozen();
+  CHECK(bytes_after(20, b) == b.bytes());
+  CHECK(bytes_after(1, b) == b.bytes());
+  CHECK(bytes_after(20, b.View({32, 96}, {96, 1}, 96)) == 2 * b.bytes());
+  CHECK(Identical(b, original));
+}
+
+TEST_CASE("a packed constant gives back its elements, whatever view was packed", "[gemm]") {
+  const Tensor original = RandomTensor<double>({37, 101});
+  for (const Tensor& view : {original, TransposeMatrices(original), original.Reshaped({101, 37}),
+                             original.View({37, 101}, {-101, 1}, 3636),
+                             original.View({37, 101}, {0, 1}), original.View({37, 101}, {1, 1})}) {
+    const Tensor constant = Clone(original, Workspace()).Frozen();
+    Tensor c = Tensor::Allocate(DType::kFloat64, {3, view.dim(1)});
+    MatMul(RandomTensor<double>({3, view.dim(0)}), view.Over(constant.buffer()), c, Workspace());
+    CHECK(Identical(constant, original));
+  }
 }
 
 TEST_CASE("a long product can be cancelled", "[gemm]") {

@@ -81,9 +81,7 @@ void ForEachProduct(const Layer& layer, auto visit) {
 template <class T>
 Tensor RandomConstant(const Shape& shape) {
   static std::mt19937_64 random(1);
-  Tensor tensor = Tensor::Of(shape, testing::ValuesBetween<T>(-1, 1, shape.num_elements(), random));
-  tensor.buffer()->Freeze();
-  return tensor;
+  return Tensor::Of(shape, testing::ValuesBetween<T>(-1, 1, shape.num_elements(), random)).Frozen();
 }
 
 template <class T>

@@ -51,6 +51,7 @@ class Stats:
     plan_cache_misses: int
     steps: int
     nodes_executed: int
+    products_shared: int
     # Of this client's messages, without gRPC's framing.
     bytes_sent: int
     bytes_received: int
@@ -67,6 +68,7 @@ class Session(Graph):
         model: str = "",
         lease: float | None = None,
         disabled_passes: Iterable[str] = (),
+        repeatable: bool = False,
     ) -> None:
         """Opens a session at `target`: HOST:PORT or unix:PATH.
 
@@ -78,6 +80,9 @@ class Session(Graph):
 
         `model` names one that the daemon loaded (--model NAME=PATH). The graph starts with it, and
         shares its weights with all other such sessions.
+
+        A `repeatable` session gives equal bits for equal runs: it shares no matrix product with
+        concurrent runs.
         """
         if _is_interactive():
             gc.collect()  # Closes the sessions that earlier runs of a cell left behind.
@@ -88,6 +93,7 @@ class Session(Graph):
             model=model,
             lease_ms=math.ceil(lease * 1000),
             disabled_passes=disabled_passes,
+            repeatable=repeatable,
         )
         self._open(target, request)
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// What the GEMM benchmark compiles for this very processor, as the daemon never does.
+// What the benchmarks compile for this very processor, as the daemon never does.
 namespace graphd::bench {
 
 // c = a b, all row-major.
@@ -10,5 +10,8 @@ void EigenProduct(int rows, int depth, int columns, const float* a, const float*
 
 // Issues independent multiply-adds on the widest vectors, and returns how many float operations.
 int64_t SaturateMultiplyAdds();
+
+// Reads every word, in so many streams side by side.
+void ReadWords(const uint64_t* words, int64_t count, int streams);
 
 }  // namespace graphd::bench

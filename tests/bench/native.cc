@@ -1,4 +1,4 @@
-#include "tests/bench/gemm_native.h"
+#include "tests/bench/native.h"
 
 #include <Eigen/Core>
 
@@ -33,6 +33,21 @@ int64_t SaturateMultiplyAdds() {
   for (int lane = 0; lane < kLanes; ++lane) scalar += total[lane];
   opaque = scalar > 0 ? 0.5F : 0.25F;
   return int64_t{2} * kLanes * kChains * kSteps;
+}
+
+void ReadWords(const uint64_t* words, int64_t count, int streams) {
+  using Line [[gnu::vector_size(64), gnu::aligned(8)]] = uint64_t;
+  constexpr int64_t kLinesAhead = 64;
+  const auto* lines = reinterpret_cast<const Line*>(words);
+  const int64_t length = count / 8 / streams;
+  Line sum = {};
+  for (int64_t i = 0; i < length; ++i) {
+    for (int stream = 0; stream < streams; ++stream) {
+      sum += lines[stream * length + i];
+      __builtin_prefetch(lines + stream * length + i + kLinesAhead, /*rw=*/0, /*locality=*/2);
+    }
+  }
+  asm volatile("" : : "m"(sum));
 }
 
 }  // namespace graphd::bench

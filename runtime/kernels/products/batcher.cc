@@ -1,0 +1,171 @@
+#include "runtime/kernels/products/batcher.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <utility>
+
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
+#include "runtime/kernels/products/matmul.h"
+
+namespace graphd::kernels {
+namespace {
+
+// With more rows of its own, a product is bound by arithmetic and gains nothing from company.
+constexpr int64_t kMostOwnRows = 8;
+constexpr int64_t kFullBatchRows = 64;
+// A run that takes longer than this from one product to the next is left behind.
+constexpr std::chrono::milliseconds kPatience{20};
+// Runs that keep coming and failing must not hold one up for ever.
+constexpr std::chrono::milliseconds kLongestWait{250};
+
+// Each run's rows of `rows` times `matrix`; none if that fails, since each may yet succeed alone.
+std::vector<Tensor> MultiplyStacked(const std::vector<Tensor>& rows, const Tensor& matrix,
+                                    const Workspace& workspace) try {
+  const int64_t depth = matrix.dim(matrix.rank() - 2);
+  const int64_t columns = matrix.dim(matrix.rank() - 1);
+  int64_t count = 0;
+  for (const Tensor& part : rows) count += part.dim(0);
+  const Tensor stack = Tensor::Allocate(matrix.dtype(), {count, depth}, workspace.account());
+  const Tensor product = Tensor::Allocate(matrix.dtype(), {count, columns}, workspace.account());
+  std::vector<Tensor> results;
+  int64_t first = 0;
+  for (const Tensor& part : rows) {
+    Tensor place = Narrowed(stack, 0, first, part.dim(0));
+    Copy(part, place, workspace);
+    results.push_back(Narrowed(product, 0, first, part.dim(0)));
+    first += part.dim(0);
+  }
+  Shape shape = matrix.shape();
+  shape[shape.rank() - 2] = count;
+  Tensor output = product.Reshaped(shape);
+  MatMul(stack, matrix, output, workspace);
+  return results;
+} catch (const std::exception&) {
+  return {};
+}
+
+}  // namespace
+
+Companions::Companions(Batcher& batcher, Route route)
+    : batcher_(batcher), route_(std::move(route)) {
+  const Lock lock(batcher_.mutex_);
+  batcher_.runs_.push_back(this);
+}
+
+Companions::~Companions() {
+  Lock lock(batcher_.mutex_);
+  changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
+  Leave();
+  std::erase(batcher_.runs_, this);
+}
+
+Companions* Companions::Approach(int stop) {
+  approaching_ = stop;
+  return weights() != nullptr ? this : nullptr;
+}
+
+bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace) {
+  const int64_t depth = a.dim(a.rank() - 1);
+  const int64_t count = a.size() / depth;
+  Tensor rows = count <= kMostOwnRows ? Dense(a, workspace).Reshaped({count, depth}) : Tensor();
+
+  Lock lock(batcher_.mutex_);
+  if (!rows) Leave();
+  if (state_ == State::kGone) return false;
+  WakeWaiters(std::exchange(next_stop_, approaching_ + 1), approaching_);
+  state_ = State::kWaiting;
+  rows_ = std::move(rows);
+  matrix_ = b;
+  WaitForThoseBehind(lock, workspace);
+  if (state_ == State::kWaiting) Serve(lock, workspace);
+  rows_ = matrix_ = {};
+  const Tensor result = std::exchange(result_, {});
+  lock.unlock();
+
+  if (!result) return false;
+  Copy(result.Reshaped(c.shape()), c, workspace);
+  ++shared_;
+  return true;
+}
+
+void Companions::WaitForThoseBehind(Lock& lock, const Workspace& workspace) {
+  const Clock::time_point give_up = Clock::now() + kLongestWait;
+  while (state_ == State::kWaiting && IsAnyoneWorthWaitingFor()) {
+    if (Clock::now() > give_up) return Leave();
+    if (changed_.wait_for(lock, Cancellation::kPollInterval) == std::cv_status::no_timeout)
+      continue;
+    if (state_ != State::kWaiting) break;
+    absl::Cleanup leave_if_cancelled = [&] { Leave(); };
+    workspace.CheckCancelled();
+    std::move(leave_if_cancelled).Cancel();
+  }
+  changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
+}
+
+// A run that is nearly done does better to finish, and to meet the others on its next call.
+bool Companions::IsAnyoneWorthWaitingFor() {
+  const int stop = next_stop_ - 1;
+  const int64_t farthest = 2 * (std::ssize(route_) - stop);
+  const Clock::time_point now = Clock::now();
+  int64_t rows = 0;
+  bool anyone = false;
+  for (Companions* other : batcher_.runs_) {
+    if (WaitsBeside(*other)) rows += other->rows_.dim(0);
+    const int behind = stop - other->next_stop_;
+    if (other->state_ == State::kGone || behind < 0 || behind > farthest) continue;
+    if (stop >= std::ssize(other->route_) || other->route_[stop] != route_[stop]) continue;
+    if (other->state_ == State::kTravelling && now - other->last_seen_ > kPatience) {
+      other->Leave();
+    } else {
+      anyone = true;
+    }
+  }
+  return anyone && rows < kFullBatchRows;
+}
+
+bool Companions::WaitsBeside(const Companions& other) const {
+  return other.state_ == State::kWaiting && other.next_stop_ == next_stop_ &&
+         IsSameView(other.matrix_, matrix_);
+}
+
+void Companions::Serve(Lock& lock, const Workspace& workspace) {
+  std::vector<Companions*> served;
+  std::vector<Tensor> rows;
+  for (Companions* run : batcher_.runs_) {
+    if (!WaitsBeside(*run)) continue;
+    served.push_back(run);
+    rows.push_back(run->rows_);
+  }
+  for (Companions* run : served) run->state_ = State::kBeingServed;
+  WakeWaiters(next_stop_ - 1, next_stop_);  // Those that see the weights in another way.
+  std::vector<Tensor> results;
+  if (served.size() > 1) {
+    lock.unlock();
+    results = MultiplyStacked(rows, matrix_, workspace.Uncancellable());
+    lock.lock();
+  }
+  for (size_t i = 0; i < served.size(); ++i) {
+    if (!results.empty()) served[i]->result_ = std::move(results[i]);
+    served[i]->state_ = State::kTravelling;
+    served[i]->last_seen_ = Clock::now();
+    served[i]->changed_.notify_one();
+  }
+}
+
+// For the rest of the run it neither waits nor is waited for.
+void Companions::Leave() {
+  if (std::exchange(state_, State::kGone) == State::kGone) return;
+  WakeWaiters(next_stop_, static_cast<int>(route_.size()));
+}
+
+void Companions::WakeWaiters(int first_stop, int end_stop) {
+  for (Companions* run : batcher_.runs_) {
+    const int stop = run->next_stop_ - 1;
+    if (run->state_ == State::kWaiting && stop >= first_stop && stop < end_stop) {
+      run->changed_.notify_one();
+    }
+  }
+}
+
+}  // namespace graphd::kernels

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
+
+#include "runtime/core/tensor.h"
+#include "runtime/kernels/workspace.h"
+
+// A product of a few rows with large weights takes as long as reading the weights does. So runs
+// that go through the same weights travel together: at each product a run waits for those close
+// behind it, and the last to arrive multiplies the rows of all. Everything else each does on its
+// own thread, so that its failure, cancellation or slowness stays its own.
+namespace graphd::kernels {
+
+// The runs that are under way. One serves a daemon.
+class Batcher {
+  friend class Companions;
+
+  std::mutex mutex_;
+  std::vector<Companions*> runs_;
+};
+
+// One run's place among them.
+class Companions {
+ public:
+  // The weights of each of a run's products, in order; null where there are none to share.
+  using Route = std::vector<const Buffer*>;
+
+  Companions(Batcher& batcher, Route route);
+  Companions(const Companions&) = delete;
+  ~Companions();
+
+  // Says which product of the route comes next. Returns this if it may be shared, or else null.
+  Companions* Approach(int stop);
+  const Buffer* weights() const { return route_[approaching_]; }
+
+  // c = a b, where b is a single matrix that views weights(). False, with nothing done, if the run
+  // is to multiply alone.
+  bool Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace);
+
+  // How many products it has shared.
+  int64_t shared() const { return shared_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Lock = std::unique_lock<std::mutex>;
+  enum class State { kTravelling, kWaiting, kBeingServed, kGone };
+
+  // These need the lock.
+  void WaitForThoseBehind(Lock& lock, const Workspace& workspace);
+  bool IsAnyoneWorthWaitingFor();
+  bool WaitsBeside(const Companions& other) const;
+  void Serve(Lock& lock, const Workspace& workspace);
+  void Leave();
+  void WakeWaiters(int first_stop, int end_stop);
+
+  Batcher& batcher_;
+  const Route route_;
+  int approaching_ = 0;
+  int64_t shared_ = 0;
+
+  // The rest is under the batcher's lock.
+  State state_ = State::kTravelling;
+  int next_stop_ = 0;  // The first at which it has not arrived.
+  Clock::time_point last_seen_ = Clock::now();
+  Tensor rows_;
+  Tensor matrix_;
+  Tensor result_;
+  std::condition_variable changed_;
+};
+
+}  // namespace graphd::kernels
