@@ -20,6 +20,9 @@ const Attr<Tensor> kScale{"scale"};
 const Attr<Tensor> kShift{"shift"};
 const Attr<double> kLow{"low"};
 const Attr<double> kHigh{"high"};
+const Attr<int64_t> kActivation{"activation"};  // These three make a kernels::Activation.
+const Attr<double> kSlope{"slope"};
+const Attr<double> kOffset{"offset"};
 // The result and the residual are shaped [batch, positions..., channels].
 const Attr<bool> kChannelsLast{"channels_last", false};
 
@@ -36,33 +39,29 @@ void InferFused(InferContext& context) {
 
 void ConvolveInto(Tensor pixels, const KernelContext& context,
                   const kernels::ConvolutionSteps& steps) {
-  kernels::Convolve(PixelsOf(context.input(0), context), context.input(1), FilterWindow(context),
-                    steps, pixels, context.workspace());
+  kernels::Convolve(kernels::ChannelsLast(context.input(0)), context.input(1),
+                    FilterWindow(context), steps, pixels, context.workspace());
 }
 
 void Convolution(KernelContext& context) { ConvolveInto(AllocatePixels(context), context, {}); }
 
 // For a residual that turns out larger than the convolution, which is therefore repeated.
-void AddAndClamp(const Tensor& image, KernelContext& context,
-                 const kernels::ConvolutionSteps& steps) {
-  const DType dtype = image.dtype();
+void FinishBroadcast(const Tensor& image, KernelContext& context,
+                     const kernels::ConvolutionSteps& steps) {
   Tensor& output = context.AllocateOutput(0);
-  const auto apply = [&](kernels::BinaryFn fn, const Tensor& a, const Tensor& b) {
-    kernels::Map(FindLoop(fn, dtype), {&a, &b}, output, context.workspace());
-  };
-  const auto scalar = [&](double number) {
-    return dtype == DType::kFloat32 ? Tensor::Scalar<float>(number) : Tensor::Scalar(number);
-  };
-  apply(kernels::BinaryFn::kAdd, image, context.input(2));
-  apply(kernels::BinaryFn::kMaximum, output, scalar(steps.low));
-  apply(kernels::BinaryFn::kMinimum, output, scalar(steps.high));
+  kernels::Map(FindLoop(kernels::BinaryFn::kAdd, image.dtype()), {&image, &context.input(2)},
+               output, context.workspace());
+  kernels::ClampAndActivate(steps, output, context.workspace());
 }
 
 void FusedConvolution(KernelContext& context) {
-  kernels::ConvolutionSteps steps{.scale = &context.attr(kScale),
-                                  .shift = &context.attr(kShift),
-                                  .low = context.attr(kLow),
-                                  .high = context.attr(kHigh)};
+  kernels::ConvolutionSteps steps{
+      .scale = &context.attr(kScale),
+      .shift = &context.attr(kShift),
+      .low = context.attr(kLow),
+      .high = context.attr(kHigh),
+      .activation = {static_cast<kernels::Activation::Kind>(context.attr(kActivation)),
+                     context.attr(kSlope), context.attr(kOffset)}};
   const bool channels_last = context.attr(kChannelsLast);
   const Shape shape =
       ImageShape(context.input(0).shape(), context.input(1).dim(0), FilterWindow(context));
@@ -71,7 +70,7 @@ void FusedConvolution(KernelContext& context) {
   const Tensor image = channels_last ? pixels : kernels::ChannelsFirst(pixels);
   if (image.shape() != context.output_shape(0)) {
     ConvolveInto(pixels, context, {steps.scale, steps.shift});
-    return AddAndClamp(image, context, steps);
+    return FinishBroadcast(image, context, steps);
   }
   Tensor addend;
   if (context.num_inputs() > 2 && channels_last && context.input(2).rank() == 1) {
@@ -133,12 +132,12 @@ const RegisterOps kOps{
      .infer = InferTransposed,
      .kernel = Transposed},
     {.name = "_FusedConvolution",
-     .doc = "clamp(convolution scale + shift + residual); there is one residual or none.",
+     .doc = "activation(clamp(convolution scale + shift + residual)), with one residual or none.",
      .inputs = {{"input", kFloats, kOperand},
                 {"filter", kFloats, kOperand},
                 {"residual", kFloats, kOperand | kList}},
      .attrs = {&kWindowStrides, &kDilations, &kPadding, &kExplicitPaddings, &kGroups, &kScale,
-               &kShift, &kLow, &kHigh, &kChannelsLast},
+               &kShift, &kLow, &kHigh, &kActivation, &kSlope, &kOffset, &kChannelsLast},
      .infer = InferFused,
      .kernel = FusedConvolution},
 };

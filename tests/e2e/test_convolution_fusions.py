@@ -49,6 +49,50 @@ def test_steps_after_a_convolution(session, convolved, steps, left_over):
     assert [event.op for event in session.trace([value], feeds)][1:] == left_over
 
 
+def hard_swish(s, x):
+    ramp = s.op("AddV2", s.op("Mul", x, np.float32(1 / 6)), np.float32(0.5))
+    return s.op("Mul", x, s.op("ClipByValue", ramp, ZERO, ONE))
+
+
+def swish(s, x):
+    return s.op("Mul", s.op("Sigmoid", x), x)
+
+
+@pytest.mark.parametrize(
+    ("activation", "absorbed"),
+    [
+        (swish, True),
+        (hard_swish, True),
+        (lambda s, x: s.op("LeakyRelu", s.op("Mul", x, SCALE), alpha=-0.3), True),
+        (lambda s, x: swish(s, s.op("AddV2", x, np.stack([OTHER, -OTHER]))), True),
+        (lambda s, x: s.op("Relu", swish(s, x)), False),
+        (lambda s, x: s.op("AddV2", swish(s, x), x), False),
+        (lambda s, x: s.op("Mul", s.op("Sigmoid", x), OTHER), False),
+    ],
+)
+def test_activations_after_a_convolution(session, unoptimised, activation, absorbed):
+    results, pixels = [], 20 * IMAGE
+    pixels[0, 0, 0, :3] = np.nan, np.inf, -np.inf
+    for s in unoptimised, session:
+        image = s.placeholder(np.float32, [None] * 4)
+        value = activation(s, s.op("Convolution", image, FILTER))
+        results.append(s.run(value, {image: pixels}))
+    np.testing.assert_allclose(*results, 1e-5, 1e-5, strict=True)
+    assert (len(session.trace([value], {image: pixels})) == 1) == absorbed
+
+
+@pytest.mark.parametrize("size", [3, 5])
+@pytest.mark.parametrize("poison", [np.nan, np.inf])
+def test_a_bad_pixel_spoils_only_the_windows_that_read_it(session, size, poison):
+    image = floats(1, 32, 24, 24)
+    image[0, 3, 10, 13] = poison
+    result = session.run(session.op("Convolution", image, floats(32, 32, size, size)))
+    spoiled = np.zeros(result.shape, bool)
+    spoiled[..., 11 - size : 11, 14 - size : 14] = True
+    np.testing.assert_array_equal(~np.isfinite(result), spoiled)
+    assert np.isinf(result).any() == np.isinf(poison)
+
+
 @pytest.mark.parametrize(
     ("paddings", "fill", "absorbed"),
     [

@@ -1,6 +1,8 @@
 #include "runtime/kernels/movement/copy.h"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "runtime/kernels/movement/copy_block.h"
@@ -21,14 +23,17 @@ constexpr double kScatteredElementNanoseconds = 0.3;
 
 using Axes = absl::InlinedVector<CopyAxis, 6>;
 
-// The fewest loops that make the same copy, outermost first.
+// The fewest loops that make the same copy, outermost first, in the order of the target's memory.
 Axes CollapseAxes(const Tensor& from, const Tensor& to) {
   const auto element = static_cast<int64_t>(SizeOf(from.dtype()));
   const Dims from_strides = from.strides();
   const Dims to_strides = to.strides();
+  Dims order(from.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](int64_t i) { return std::abs(to_strides[i]); });
   Axes axes;
-  for (int i = 0; i < from.rank(); ++i) {
-    const CopyAxis axis{from.dim(i), from_strides[i] * element, to_strides[i] * element};
+  for (const int64_t i : order) {
+    const CopyAxis axis{from.shape().dims()[i], from_strides[i] * element, to_strides[i] * element};
     if (axis.size == 1) continue;
     if (!axes.empty() && axes.back().from_stride == axis.size * axis.from_stride &&
         axes.back().to_stride == axis.size * axis.to_stride) {

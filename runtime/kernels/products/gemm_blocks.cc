@@ -17,27 +17,6 @@ constexpr int64_t kSlabDepth = 128;
 constexpr int64_t kSlabPanels = 64;
 constexpr int64_t kStackScratchBytes = 16 << 10;
 
-// A step of at most `limit` that leaves no sliver at the end.
-constexpr int64_t EvenStep(int64_t count, int64_t limit) {
-  return count <= limit ? count : DivideUp(count, DivideUp(count, limit));
-}
-
-// A result's memory is often in the cache of another core, which read its last contents. Asking
-// for it before the tiles start keeps their stores from waiting on that core.
-template <class T>
-void PrefetchForWriting(Matrix<T> c, int64_t rows, int64_t columns) {
-  for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t j = 0; j < columns; j += kCacheLineBytes / sizeof(T)) {
-      const T* element = c.data + i * c.row_stride + j;
-#ifdef __x86_64__
-      asm volatile("prefetchw %0" : : "m"(*element));  // The builtin would need a compiler flag.
-#else
-      __builtin_prefetch(element, /*rw=*/1);
-#endif
-    }
-  }
-}
-
 // Tiles write whole vectors, so the last one of a ragged strip goes by way of the stack.
 template <class T>
 void MultiplyRaggedTile(void (*multiply)(const Tile<T>&), Tile<T>& tile, int64_t rows,

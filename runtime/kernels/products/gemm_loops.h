@@ -19,6 +19,22 @@ inline constexpr int kMaxDotRows = 4;
 inline constexpr int kDotColumns = 4;
 inline constexpr int kMaxSweepRows = 2;
 
+// A result's memory is often in the cache of another core, which read its last contents. Asking
+// for it before the tiles start keeps their stores from waiting on that core.
+template <class T>
+void PrefetchForWriting(Matrix<T> c, int64_t rows, int64_t columns) {
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = 0; j < columns; j += kCacheLineBytes / sizeof(T)) {
+      const T* element = c.data + i * c.row_stride + j;
+#ifdef __x86_64__
+      asm volatile("prefetchw %0" : : "m"(*element));  // The builtin would need a compiler flag.
+#else
+      __builtin_prefetch(element, /*rw=*/1);
+#endif
+    }
+  }
+}
+
 // A product whose result fits in registers: a few rows by a few whole vectors.
 template <class T>
 struct Tile {

@@ -52,6 +52,9 @@ class PackedMatrices {
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
 
+  // Matrix `index` as Gemm::PackB lays it out.
+  const T* Panels(int64_t index) const { return form_.as<T>() + index * packed_size_; }
+
   // A region of c = a b, on this thread, where b is matrix `index`. See Gemm::Run.
   void Multiply(Matrix<const T> a, int64_t index, Matrix<T> c, const Region& region,
                 const Workspace& workspace, RegionCallback finished = std::nullopt,

@@ -36,7 +36,7 @@ class ByteConvolution {
         [&](const Tensor& dense, Buffer& form) { Pack(dense, width, form.as<Word>()); },
         workspace_);
     const int64_t patch_bytes = in_place_ ? 0 : words_ * sizeof(Word);
-    const PatchBlocks blocks(pixels_, columns, patch_bytes, loops_.gemm.panel_width(),
+    const PatchBlocks blocks(pixels_, columns, RowsPerBlock(patch_bytes), loops_.gemm.panel_width(),
                              workspace_.threads());
     const double nanoseconds = (words_ / 75.0 + 0.1) * (pixels_ + 4.0) * columns / blocks.size();
     workspace_.ForEachRange(blocks.size(), nanoseconds, 1, [&](int64_t begin, int64_t end) {

@@ -14,8 +14,7 @@ class LinePatches {
   // For one group. The products must be deep and tall enough to pay for their number.
   static bool Suit(const Window& window, int64_t channels, int64_t images) {
     const auto& [depth, rows, columns] = window.axes;
-    return depth.size == 1 && depth.input == 1 && depth.output == 1 && depth.pad_before == 0 &&
-           rows.size > 1 && rows.stride == 1 && rows.dilation == 1 &&
+    return window.IsPlanar() && rows.size > 1 && rows.stride == 1 && rows.dilation == 1 &&
            columns.size * channels >= 48 && window.outputs() >= 64 && images >= 4;
   }
 

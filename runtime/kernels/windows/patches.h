@@ -29,25 +29,29 @@ template <class Visitor>
       });
 }
 
+inline constexpr int64_t kMostRowsPerBlock = 1024;
+
 // A block of patches stays in the second-level cache, unless that leaves too few rows to pay for
 // reading the filter. Patches that are read where they lie take no bytes.
 inline int64_t RowsPerBlock(int64_t patch_bytes) {
   constexpr int64_t kBlockBytes = 256 << 10;
-  return std::clamp<int64_t>(kBlockBytes / std::max<int64_t>(patch_bytes, 1), 64, 1024);
+  return std::clamp<int64_t>(kBlockBytes / std::max<int64_t>(patch_bytes, 1), 64,
+                             kMostRowsPerBlock);
 }
 
 // Cuts that product's result into tasks. Threads share out the pixels, as the layers before and
 // after do, unless the filter is much the larger operand.
 class PatchBlocks {
  public:
-  PatchBlocks(int64_t pixels, int64_t columns, int64_t patch_bytes, int64_t panel_width,
+  PatchBlocks(int64_t pixels, int64_t columns, int64_t most_rows, int64_t column_granule,
               int64_t threads)
       : pixels_(pixels),
         columns_(columns),
-        column_step_(RoundUp(DivideUp(columns, columns > 4 * pixels ? threads : 1), panel_width)),
+        column_step_(
+            RoundUp(DivideUp(columns, columns > 4 * pixels ? threads : 1), column_granule)),
         across_(DivideUp(columns, column_step_)),
-        row_step_(DivideUp(pixels, RoundUp(DivideUp(pixels, RowsPerBlock(patch_bytes)),
-                                           DivideUp(threads, across_)))),
+        row_step_(
+            DivideUp(pixels, RoundUp(DivideUp(pixels, most_rows), DivideUp(threads, across_)))),
         down_(DivideUp(pixels, row_step_)) {}
 
   int64_t size() const { return across_ * down_; }

@@ -43,6 +43,11 @@ bool Window::IsPointwise() const {
   });
 }
 
+bool Window::IsPlanar() const {
+  const WindowAxis& axis = axes.front();
+  return axis.size == 1 && axis.input == 1 && axis.output == 1 && axis.pad_before == 0;
+}
+
 void Window::ForEachRun(int64_t begin, int64_t end,
                         absl::FunctionRef<void(const WindowRun&)> visit) const {
   WindowRun run{};

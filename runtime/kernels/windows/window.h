@@ -17,6 +17,14 @@ struct Interval {
   int64_t count;
 };
 
+// Bit i says whether position `first + i` lies in [0, extent).
+inline uint32_t LiveBits(int64_t first, int64_t extent) {
+  const auto below = [&](int64_t end) {
+    return (uint64_t{1} << std::clamp<int64_t>(end - first, 0, 32)) - 1;
+  };
+  return below(extent) & ~below(0);
+}
+
 struct WindowAxis {
   int64_t input = 1;
   int64_t output = 1;
@@ -54,6 +62,8 @@ struct Window {
   int64_t outputs() const { return axes[0].output * axes[1].output * axes[2].output; }
   // Whether each output pixel sees just the input pixel of the same number.
   bool IsPointwise() const;
+  // Whether the images have only the last two axes, in effect.
+  bool IsPlanar() const;
 
   // Covers the output pixels [begin, end), in order.
   void ForEachRun(int64_t begin, int64_t end,

@@ -12,7 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "runtime/kernels/elementwise/arithmetic-inl.h"
-#include "runtime/kernels/vector_loops-inl.h"
+#include "runtime/kernels/windows/finish-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
@@ -47,42 +47,6 @@ HWY_FLATTEN void ScatterPatches(const Window& window, const WindowRun& run, int6
                    });
                  });
 }
-
-// Finishes one vector of channels, at any pixel.
-template <class T, class Part>
-class Finisher {
- public:
-  using D = hn::ScalableTag<T>;
-  using V = hn::Vec<D>;
-
-  HWY_INLINE Finisher(const Finish<T>& finish, int64_t channel, Part part)
-      : scale_(finish.scale ? part.Load(D(), finish.scale + channel) : hn::Set(D(), 1)),
-        shift_(finish.scale ? part.Load(D(), finish.shift + channel) : hn::Set(D(), T{-0.0})),
-        low_(hn::Set(D(), finish.low)),
-        high_(hn::Set(D(), finish.high)),
-        residual_(finish.residual),
-        part_(part) {}
-
-  // `offset` is that of the result in its image.
-  HWY_INLINE V operator()(V x, int64_t offset) const {
-    x = hn::MulAdd(x, scale_, shift_);
-    if (residual_ != nullptr) x = x + part_.Load(D(), residual_ + offset);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-    return hn::Min(high_, hn::Max(low_, x));  // There, these give their second operand for NaN.
-#else
-    x = hn::IfThenElse(x < low_, low_, x);
-    return hn::IfThenElse(x > high_, high_, x);
-#endif
-  }
-
- private:
-  const V scale_;
-  const V shift_;
-  const V low_;
-  const V high_;
-  const T* const residual_;
-  const Part part_;
-};
 
 // A way to fold the taps of a window into one value.
 template <class T>
@@ -231,8 +195,37 @@ HWY_FLATTEN void FinishRegion(const Finish<T>& given, Matrix<T> y, const Region&
 }
 
 template <class T>
+HWY_FLATTEN void ActivateRegion(const Activation& activation, Matrix<T> y, const Region& region) {
+  const hn::ScalableTag<T> d;
+  const bool gapless = region.columns == y.row_stride;
+  const int64_t rows = gapless ? 1 : region.rows;
+  const int64_t length = gapless ? region.rows * region.columns : region.columns;
+  const auto apply = [&](auto function) HWY_ATTR {
+    for (int64_t row = 0; row < rows; ++row) {
+      T* const run = &y(region.row + row, region.column);
+      ForEachVector(d, length, [&](int64_t i, auto part) HWY_ATTR {
+        part.Store(function(part.Load(d, run + i)), d, run + i);
+      });
+    }
+  };
+  const auto zero = hn::Zero(d);
+  const auto one = hn::Set(d, 1);
+  const auto slope = hn::Set(d, static_cast<T>(activation.slope));
+  const auto offset = hn::Set(d, static_cast<T>(activation.offset));
+  if (activation.kind == Activation::kSwish) {
+    apply([&](auto x) HWY_ATTR { return x / (one + Exp(d, hn::Neg(x))); });
+  } else if (activation.kind == Activation::kHardSwish) {
+    apply([&](auto x)
+              HWY_ATTR { return x * AtMost(AtLeast(hn::MulAdd(x, slope, offset), zero), one); });
+  } else {
+    apply([&](auto x) HWY_ATTR { return hn::IfThenElse(x > zero, x, x * slope); });
+  }
+}
+
+template <class T>
 constexpr WindowLoops<T> kLoops{GatherPatches<T>, ScatterPatches<T>, Depthwise<T>,
-                                WindowMaximum<T>, WindowSum<T>,      FinishRegion<T>};
+                                WindowMaximum<T>, WindowSum<T>,      FinishRegion<T>,
+                                ActivateRegion<T>};
 
 const auto& WindowLoopsOfEachType() {
   static constexpr std::tuple kBoth{kLoops<float>, kLoops<double>};

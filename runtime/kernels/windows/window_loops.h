@@ -1,23 +1,12 @@
 #pragma once
 
-#include <limits>
-
 #include "runtime/kernels/products/gemm.h"
+#include "runtime/kernels/windows/finish.h"
 #include "runtime/kernels/windows/window.h"
 
 // The innermost loops over windows, for float and double. An image here is a matrix with a row for
 // each pixel, and vectors run along its channels.
 namespace graphd::kernels {
-
-// y = clamp(y scale + shift + residual), for a result while it is in the cache.
-template <class T>
-struct Finish {
-  const T* scale = nullptr;  // By channel; null together with `shift`.
-  const T* shift = nullptr;
-  const T* residual = nullptr;  // Laid out as y.
-  T low = -std::numeric_limits<T>::infinity();
-  T high = std::numeric_limits<T>::infinity();
-};
 
 // One run of windows, each of which makes a row of `to` from rows of `from`.
 template <class T>
@@ -40,12 +29,19 @@ struct WindowLoops {
   void (*depthwise)(const Slide<T>&, const T* filter, const Finish<T>&);
   void (*maximum)(const Slide<T>&);
   void (*sum)(const Slide<T>&, T divisor);
+  // Both of the loops with a Finish leave out its activation.
   void (*finish)(const Finish<T>&, Matrix<T> y, const Region&);
+  void (*activate)(const Activation&, Matrix<T> y, const Region&);
 };
 
 // Those of the best target that the processor has.
 template <class T>
 const WindowLoops<T>& BestWindowLoops();
+
+template <class T>
+void Activate(const Activation& activation, Matrix<T> y, const Region& region) {
+  if (activation.kind != Activation::kNone) BestWindowLoops<T>().activate(activation, y, region);
+}
 
 // A row for each of some output pixels, from the first `channels` of an image. They are written to
 // `scratch`, unless the window is pointwise.

@@ -1,164 +1,130 @@
 #include "runtime/kernels/windows/winograd.h"
 
-#include "runtime/kernels/products/packed_weights.h"
-#include "runtime/kernels/rounding.h"
-#include "runtime/kernels/windows/winograd_loops.h"
+#include <atomic>
+#include <bit>
+
+#include "runtime/kernels/windows/patches.h"
+#include "runtime/kernels/windows/window_loops.h"
+#include "runtime/kernels/windows/winograd_products.h"
 
 namespace graphd::kernels {
 namespace {
 
-using winograd::kChannelStep;
-using winograd::kOutputSide;
 using winograd::kPoints;
-using winograd::kSide;
+using winograd::OutputSide;
+using winograd::Planes;
 
-// With fewer tiles, reading a filter of four times the size costs what the products save. With
-// fewer channels, the transforms do.
-constexpr int64_t kFewestTiles = 12;
-// A filter that is in training is transformed anew at each run.
-constexpr int64_t kFewestTilesForOneRun = 64;
-constexpr int64_t kFewestChannels = 32;
-constexpr int64_t kTilesPerBlock = 32;
+// The transforms work on whole vectors.
+constexpr int64_t kFewestChannels = 16;
+// Odd widths and small sums gain too little to be worth the coarser rounding.
+constexpr int64_t kChannelStep = 8;
+constexpr double kFewestProducts = 4e6;
+constexpr int64_t kMostTilesPerBlock = 96;
 
-int64_t TilesAlong(const WindowAxis& axis) { return DivideUp(axis.output, kOutputSide); }
+int64_t TilesAlong(const WindowAxis& axis) { return DivideUp(axis.output, OutputSide(axis.size)); }
 int64_t TilesOf(const Window& window) {
   return TilesAlong(window.axes[1]) * TilesAlong(window.axes[2]);
 }
 
-Tensor TransformedFilter(const Tensor& taps, const Workspace& workspace) {
-  const int64_t count = taps.size() / 9;
-  Tensor points = Tensor::Allocate(DType::kFloat32, {kPoints, count}, workspace.account());
-  workspace.ForEachRange(count, 20, kChannelStep, [&](int64_t begin, int64_t end) {
-    winograd::TransformFilter(taps.data<float>(), count, begin, end, points.mutable_data<float>());
-  });
-  return points;
+// Small blocks stay in the cache; large ones pay for making the points of a large filter.
+int64_t TilesPerBlock(const PackedMatrices<float>& filter) {
+  return filter.depth() * filter.columns() > 9 * winograd::kMostKeptWeights ? kMostTilesPerBlock
+                                                                            : 32;
 }
 
-// A matrix of tiles x channels for each point, and one spare row.
-class Planes {
- public:
-  // The gap keeps the points of a tile out of each other's sets in the cache.
-  Planes(int64_t tiles, int64_t channels, const Workspace& workspace)
-      : channels_(channels),
-        stride_((tiles * channels) | kChannelStep),
-        buffer_((kPoints * stride_ + channels) * sizeof(float), workspace.account()) {
-    std::fill_n(spare(), channels, 0);
-  }
-
-  int64_t stride() const { return stride_; }
-  float* At(int64_t point, int64_t tile = 0) const {
-    return buffer_.as<float>() + point * stride_ + tile * channels_;
-  }
-  float* spare() const { return At(kPoints); }
-
- private:
-  const int64_t channels_;
-  const int64_t stride_;
-  const Buffer buffer_;
-};
-
 struct TiledConvolution {
-  // Of a tile's first output.
-  struct Corner {
-    int64_t image;
-    int64_t y;
-    int64_t x;
-  };
-
-  Corner CornerOf(int64_t tile) const {
-    const int64_t across = TilesAlong(columns);
-    const int64_t down = TilesAlong(rows);
-    return {tile / across / down, tile / across % down * kOutputSide, tile % across * kOutputSide};
+  // The pixels of the input or of the output, by `extent`, that belong to a tile.
+  winograd::Square SquareOf(int64_t tile, int64_t WindowAxis::*extent, int64_t channels) const {
+    const bool padded = extent == &WindowAxis::input;
+    const int64_t y = tile / across % down * side - (padded ? rows.pad_before : 0);
+    const int64_t x = tile % across * side - (padded ? columns.pad_before : 0);
+    const int64_t line = tile / across / down * rows.*extent + y;
+    return {(line * columns.*extent + x) * channels, columns.*extent * channels, channels,
+            LiveBits(y, rows.*extent), LiveBits(x, columns.*extent)};
   }
 
-  void ReadTile(Corner corner, const Planes& planes, int64_t index) const {
-    std::array<const float*, kPoints> pixels;
-    for (int i = 0; i < kPoints; ++i) {
-      const int64_t y = rows.Start(corner.y) + i / kSide;
-      const int64_t x = columns.Start(corner.x) + i % kSide;
-      const bool inside = y >= 0 && y < rows.input && x >= 0 && x < columns.input;
-      pixels[i] =
-          inside ? &input((corner.image * rows.input + y) * columns.input + x, 0) : planes.spare();
+  void WriteTile(const winograd::Square& square, Matrix<float> points, Interval channels) {
+    if (!loops.output({points.data, points.row_stride}, square, channels, finish, output.data)) {
+      finite = false;
     }
-    winograd::TransformInput(pixels, filter.depth(), planes.At(0, index), planes.stride());
-  }
-
-  // What falls outside the image goes to the tile's own first point, which has been read by then.
-  void WriteTile(Corner corner, const Planes& planes, int64_t index) const {
-    const int64_t height = std::min<int64_t>(kOutputSide, rows.output - corner.y);
-    const int64_t width = std::min<int64_t>(kOutputSide, columns.output - corner.x);
-    const int64_t first = (corner.image * rows.output + corner.y) * columns.output + corner.x;
-    std::array<float*, kOutputSide * kOutputSide> pixels;
-    for (int i = 0; i < std::ssize(pixels); ++i) {
-      const int y = i / kOutputSide;
-      const int x = i % kOutputSide;
-      pixels[i] = y < height && x < width ? &output(first + y * columns.output + x, 0)
-                                          : planes.At(0, index);
-    }
-    winograd::TransformOutput(planes.At(0, index), planes.stride(), filter.columns(), pixels);
-    for (int64_t y = 0; y < height; ++y) {
-      loops.finish(finish, output, {first + y * columns.output, 0, width, filter.columns()});
+    if (finish.activation.kind == Activation::kNone) return;
+    const auto count = [&](uint32_t live) { return std::min<int64_t>(std::popcount(live), side); };
+    for (int64_t y = 0; y < count(square.live_rows); ++y) {
+      Activate<float>(finish.activation,
+                      {output.data + square.corner + y * square.line_stride, square.channels},
+                      {0, channels.first, count(square.live_columns), channels.count});
     }
   }
 
-  void RunBlock(int64_t first, int64_t count, const Workspace& workspace) const {
-    const Planes operands(count, filter.depth(), workspace);
-    const Planes products(count, filter.columns(), workspace);
-    workspace.ForEachRange(count, 3.0 * filter.depth(), 1, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) ReadTile(CornerOf(first + i), operands, i);
-    });
-    workspace.ForEachTask(kPoints, [&](int64_t point) {
-      filter.Multiply({operands.At(point), filter.depth()}, point,
-                      {products.At(point), filter.columns()}, {0, 0, count, filter.columns()},
-                      workspace);
-    });
-    workspace.ForEachRange(count, 3.0 * filter.columns(), 1, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) WriteTile(CornerOf(first + i), products, i);
-    });
+  // The rows of `region` are tiles.
+  void Run(const Region& region) {
+    const int64_t step = EvenStep(region.rows, TilesPerBlock(filter));
+    winograd::Products products(filter, rows.size, {region.column, region.columns}, step,
+                                DivideUp(region.rows, step), workspace);
+    const Planes operands(kPoints, step, input.row_stride, workspace);
+    winograd::Square squares[kMostTilesPerBlock];
+    for (int64_t first = region.row, end = first + region.rows; first < end; first += step) {
+      const int64_t tiles = std::min(step, end - first);
+      for (int64_t i = 0; i < tiles; ++i) {
+        loops.input(input.data, SquareOf(first + i, &WindowAxis::input, input.row_stride),
+                    operands.Across(i));
+        squares[i] = SquareOf(first + i, &WindowAxis::output, output.row_stride);
+      }
+      products.Multiply(operands, tiles, [&](const Planes& results, Interval channels) {
+        for (int64_t i = 0; i < tiles; ++i) WriteTile(squares[i], results.Across(i), channels);
+      });
+    }
   }
 
   const WindowAxis& rows;
   const WindowAxis& columns;
-  Matrix<const float> input;
+  const Matrix<const float> input;
   const PackedMatrices<float>& filter;
   const Finish<float>& finish;
-  Matrix<float> output;
-  const WindowLoops<float>& loops = BestWindowLoops<float>();
+  const Matrix<float> output;
+  const Workspace& workspace;
+  const winograd::Loops& loops = winograd::BestLoops(rows.size);
+  const int64_t side = OutputSide(rows.size);
+  const int64_t down = TilesAlong(rows);
+  const int64_t across = TilesAlong(columns);
+  std::atomic<bool> finite = true;
 };
 
 }  // namespace
 
-bool SuitsWinograd(const Tensor& filter, const Window& window, int64_t images) {
-  const auto is_plain = [](const WindowAxis& axis) {
-    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output > 2;
+bool SuitsWinograd(const PackedMatrices<float>& filter, const Window& window, int64_t images) {
+  const int64_t side = window.axes.back().size;
+  const auto is_plain = [&](const WindowAxis& axis) {
+    return axis.size == side && axis.stride == 1 && axis.dilation == 1;
   };
-  const auto is_wide = [](int64_t channels) {
-    return channels >= kFewestChannels && channels % kChannelStep == 0;
-  };
-  return filter.rank() == 5 && filter.dim(0) == 1 && is_wide(filter.dim(3)) &&
-         is_wide(filter.dim(4)) && is_plain(window.axes[1]) && is_plain(window.axes[2]) &&
-         images * TilesOf(window) >=
-             (DerivedForm::IsKept(filter) ? kFewestTiles : kFewestTilesForOneRun);
+  const int64_t inputs = filter.depth() / window.taps();
+  const int64_t outputs = filter.columns();
+  if (!window.IsPlanar() || (side != 3 && side != 5) || !is_plain(window.axes[1]) ||
+      !is_plain(window.axes[2]) || inputs < kFewestChannels || inputs % kChannelStep != 0 ||
+      outputs % kChannelStep != 0) {
+    return false;
+  }
+  // In multiply-adds: a point of the filter costs about five, and a channel of a tile 300.
+  const double tiles = images * TilesOf(window);
+  const double work = kPoints * (tiles + 5) * inputs * outputs + 300 * tiles * (inputs + outputs);
+  const double plain = 1.0 * images * window.outputs() * filter.depth() * outputs;
+  return plain >= kFewestProducts && work < 0.9 * plain;
 }
 
-// Each thread takes whole blocks through all three stages if there are enough; otherwise the
-// threads share each stage.
-void ConvolveByWinograd(Matrix<const float> input, const Tensor& filter, const Window& window,
-                        int64_t images, const Finish<float>& finish, Matrix<float> output,
-                        const Workspace& workspace) {
-  const PackedMatrices<float> matrices(filter, TransformedFilter, kPoints, filter.dim(3),
-                                       filter.dim(4), workspace);
-  const TiledConvolution convolution{window.axes[1], window.axes[2], input,
-                                     matrices,       finish,         output};
+// Threads hand each other nothing. Those that share tiles each transform them, which costs less
+// than making the same points of the filter would if the tiles are few.
+bool ConvolveByWinograd(const float* input, const PackedMatrices<float>& filter,
+                        const Window& window, int64_t images, const Finish<float>& finish,
+                        Matrix<float> output, const Workspace& workspace) {
+  TiledConvolution convolution{
+      window.axes[1], window.axes[2], {input, filter.depth() / window.taps()}, filter, finish,
+      output,         workspace};
   const int64_t tiles = images * TilesOf(window);
-  if (tiles <= kTilesPerBlock * workspace.threads()) {
-    return convolution.RunBlock(0, tiles, workspace);
-  }
-  const int64_t step =
-      DivideUp(tiles, RoundUp(DivideUp(tiles, kTilesPerBlock), workspace.threads()));
-  workspace.ForEachTask(DivideUp(tiles, step), [&](int64_t block) {
-    convolution.RunBlock(block * step, std::min(step, tiles - block * step), workspace.Serial());
-  });
+  const int64_t threads = workspace.threads();
+  const PatchBlocks tasks(tiles, filter.columns(), 8 * TilesPerBlock(filter),
+                          BestGemmLoops<float>().lanes, threads);
+  workspace.ForEachTask(tasks.size(), [&](int64_t i) { convolution.Run(tasks[i]); });
+  return convolution.finite;
 }
 
 }  // namespace graphd::kernels

@@ -3,33 +3,34 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/windows/winograd_loops.cc"
 #include <hwy/foreach_target.h>
-// foreach_target.h must come first.
-#include <hwy/highway.h>
+
+#include "runtime/kernels/windows/finish-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace graphd::kernels::winograd::HWY_NAMESPACE {
+namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using winograd::kSide;
+using winograd::Square;
 
 // The polynomials are evaluated at 0, a, -a, b, -b and infinity. These are exact in binary, and
 // round less than the usual 1 and 2.
-constexpr float kA = 0.625F;
-constexpr float kB = 1.5F;
-constexpr float kAA = kA * kA;
-constexpr float kBB = kB * kB;
+constexpr double kA = 0.625;
+constexpr double kB = 1.5;
+constexpr double kAA = kA * kA;
+constexpr double kBB = kB * kB;
 
-using Tag = hn::CappedTag<float, kChannelStep>;
-using Vector = hn::Vec<Tag>;
-constexpr int kLanes = hn::MaxLanes(Tag());
+constexpr hn::ScalableTag<float> kTag;
+using Vector = hn::Vec<decltype(kTag)>;
+using Line = Vector[kSide];
 
-HWY_INLINE Vector PlusTimes(Vector x, float factor, Vector y) {
-  return hn::MulAdd(hn::Set(Tag(), factor), y, x);
+HWY_INLINE Vector Times(double factor, Vector x) { return hn::Set(kTag, factor) * x; }
+HWY_INLINE Vector PlusTimes(Vector x, double factor, Vector y) {
+  return hn::MulAdd(hn::Set(kTag, factor), y, x);
 }
 
-// Along one axis: `x(i)` gives the elements, and `put(i, value)` takes the results.
-HWY_INLINE void Spread(auto x, auto put) {
-  const Vector d[kSide] = {x(0), x(1), x(2), x(3), x(4), x(5)};
+// The transforms along one axis. `put(i, value)` takes the results.
+HWY_INLINE void Spread(const Line& d, auto put) {
   const Vector even_a = PlusTimes(d[4], -kBB, d[2]);
   const Vector odd_a = PlusTimes(d[3], -kBB, d[1]);
   const Vector even_b = PlusTimes(d[4], -kAA, d[2]);
@@ -42,93 +43,153 @@ HWY_INLINE void Spread(auto x, auto put) {
   put(5, PlusTimes(PlusTimes(d[5], -kAA - kBB, d[3]), kAA * kBB, d[1]));
 }
 
-HWY_INLINE void Collect(auto x, auto put) {
-  const Vector m[kSide] = {x(0), x(1), x(2), x(3), x(4), x(5)};
+// The divisors of the interpolation are here, where they cost least.
+template <int kOutputs>
+HWY_INLINE void Collect(const Line& m, auto put) {
+  constexpr double kOfA = 1 / (2 * kAA * (kAA - kBB));
+  constexpr double kOfB = 1 / (2 * kBB * (kBB - kAA));
   const Vector even_a = m[1] + m[2];
   const Vector odd_a = m[1] - m[2];
   const Vector even_b = m[3] + m[4];
   const Vector odd_b = m[3] - m[4];
-  put(0, m[0] + even_a + even_b);
-  put(1, PlusTimes(hn::Set(Tag(), kA) * odd_a, kB, odd_b));
-  put(2, PlusTimes(hn::Set(Tag(), kAA) * even_a, kBB, even_b));
-  put(3, PlusTimes(PlusTimes(m[5], kAA * kA, odd_a), kBB * kB, odd_b));
-}
-
-HWY_INLINE void Evaluate(auto x, auto put) {
-  const auto at = [&](float point, float divisor) HWY_ATTR {
-    return PlusTimes(PlusTimes(x(0), point, x(1)), point * point, x(2)) / hn::Set(Tag(), divisor);
-  };
-  put(0, at(0, kAA * kBB));
-  put(1, at(kA, 2 * kAA * (kAA - kBB)));
-  put(2, at(-kA, 2 * kAA * (kAA - kBB)));
-  put(3, at(kB, 2 * kBB * (kBB - kAA)));
-  put(4, at(-kB, 2 * kBB * (kBB - kAA)));
-  put(5, x(2));
-}
-
-// Applies `transform` down the columns of a square and then along its rows. `from(i)` and `to(i)`
-// are the addresses of element i, in row-major order.
-template <int kFrom, int kTo>
-HWY_INLINE void TransformSquare(auto transform, int64_t begin, int64_t end, auto from, auto to) {
-  for (int64_t c = begin; c < end; c += kLanes) {
-    Vector between[kTo][kFrom];
-    for (int j = 0; j < kFrom; ++j) {
-      transform([&](int i) HWY_ATTR { return hn::LoadU(Tag(), from(i * kFrom + j) + c); },
-                [&](int i, Vector value) HWY_ATTR { between[i][j] = value; });
-    }
-    for (int i = 0; i < kTo; ++i) {
-      transform([&](int j) HWY_ATTR { return between[i][j]; },
-                [&](int j, Vector value)
-                    HWY_ATTR { hn::StoreU(value, Tag(), to(i * kTo + j) + c); });
-    }
+  put(0, PlusTimes(PlusTimes(Times(1 / (kAA * kBB), m[0]), kOfA, even_a), kOfB, even_b));
+  if constexpr (kOutputs == 2) {
+    put(1, PlusTimes(PlusTimes(m[5], kOfA * kA, odd_a), kOfB * kB, odd_b));
+  } else {
+    put(1, PlusTimes(Times(kOfA * kA, odd_a), kOfB * kB, odd_b));
+    put(2, PlusTimes(Times(kOfA * kAA, even_a), kOfB * kBB, even_b));
+    put(3, PlusTimes(PlusTimes(m[5], kOfA * kAA * kA, odd_a), kOfB * kBB * kB, odd_b));
   }
 }
 
-HWY_FLATTEN void InputLoop(const float* const* pixels, int64_t channels, float* points,
-                           int64_t stride) {
-  TransformSquare<kSide, kSide>([](auto x, auto put) HWY_ATTR { Spread(x, put); }, 0, channels,
-                                [=](int i) { return pixels[i]; },
-                                [=](int i) { return points + i * stride; });
+// The polynomial with every `step`-th coefficient from `first` on.
+template <int kTaps>
+HWY_INLINE Vector ValueAt(double point, auto coefficient, int first = 0, int step = 1) {
+  const int last = first + (kTaps - 1 - first) / step * step;
+  Vector value = coefficient(last);
+  HWY_UNROLL(8) for (int i = last - step; i >= 0; i -= step) {
+    value = PlusTimes(coefficient(i), point, value);
+  }
+  return value;
 }
 
-HWY_FLATTEN void OutputLoop(const float* points, int64_t stride, int64_t channels,
-                            float* const* pixels) {
-  TransformSquare<kSide, kOutputSide>([](auto x, auto put) HWY_ATTR { Collect(x, put); }, 0,
-                                      channels, [=](int i) { return points + i * stride; },
-                                      [=](int i) { return pixels[i]; });
+template <int kTaps>
+HWY_INLINE void Evaluate(const Vector (&g)[kTaps], auto put) {
+  const auto tap = [&](int i) HWY_ATTR { return g[i]; };
+  const auto put_pair = [&](int index, double point) HWY_ATTR {
+    const Vector even = ValueAt<kTaps>(point * point, tap, 0, 2);
+    const Vector odd = ValueAt<kTaps>(point * point, tap, 1, 2);
+    put(index, PlusTimes(even, point, odd));
+    put(index + 1, PlusTimes(even, -point, odd));
+  };
+  put(0, g[0]);
+  put_pair(1, kA);
+  put_pair(3, kB);
+  put(5, g[kTaps - 1]);
 }
 
-HWY_FLATTEN void FilterLoop(const float* taps, int64_t count, int64_t begin, int64_t end,
-                            float* points) {
-  TransformSquare<3, kSide>([](auto x, auto put) HWY_ATTR { Evaluate(x, put); }, begin, end,
-                            [=](int i) { return taps + i * count; },
-                            [=](int i) { return points + i * count; });
+HWY_INLINE bool Has(uint32_t bits, int index) { return HWY_LIKELY((bits >> index & 1) != 0); }
+
+HWY_FLATTEN void InputLoop(const float* image, const Square& given, Matrix<float> points) {
+  const Square square = given;
+  ForEachOverlappingVector(kTag, square.channels, [&](int64_t channel) HWY_ATTR {
+    Line between[kSide];
+    HWY_UNROLL(8) for (int j = 0; j < kSide; ++j) {
+      const uint32_t live = Has(square.live_columns, j) ? square.live_rows : 0;
+      int64_t from = square.corner + j * square.channels + channel;
+      Line column;
+      HWY_UNROLL(8) for (int i = 0; i < kSide; ++i, Advance(from, square.line_stride)) {
+        column[i] = Has(live, i) ? hn::LoadU(kTag, image + from) : hn::Zero(kTag);
+      }
+      Spread(column, [&](int i, Vector value) HWY_ATTR { between[i][j] = value; });
+    }
+    int64_t to = channel;
+    HWY_UNROLL(8) for (const Line& row : between) {
+      Spread(row, [&](int, Vector value) HWY_ATTR {
+        hn::StoreU(value, kTag, points.data + to);
+        Advance(to, points.row_stride);
+      });
+    }
+  });
 }
+
+template <int kOutputs>
+HWY_FLATTEN bool OutputLoop(Matrix<const float> points, const Square& given, Interval channels,
+                            const Finish<float>& finish, float* image) {
+  const Square square = given;
+  Vector corners = hn::Zero(kTag);  // Between them, they depend on every point.
+  ForEachVector(kTag, channels.count, [&](int64_t from, auto part) HWY_ATTR {
+    const int64_t channel = channels.first + from;
+    Line between[kOutputs];
+    HWY_UNROLL(8) for (int i = 0; i < kSide; ++i) {
+      Line row;
+      HWY_UNROLL(8) for (int j = 0; j < kSide; ++j, Advance(from, points.row_stride)) {
+        row[j] = hn::LoadU(kTag, points.data + from);
+      }
+      Collect<kOutputs>(row, [&](int x, Vector value) HWY_ATTR { between[x][i] = value; });
+    }
+    const Finisher finisher(finish, channel, part);
+    HWY_UNROLL(8) for (int x = 0; x < kOutputs; ++x) {
+      const uint32_t live = Has(square.live_columns, x) ? square.live_rows : 0;
+      int64_t to = square.corner + x * square.channels + channel;
+      Collect<kOutputs>(between[x], [&](int y, Vector value) HWY_ATTR {
+        if (x % (kOutputs - 1) == 0 && y % (kOutputs - 1) == 0) corners += value;
+        if (Has(live, y)) part.Store(finisher(value, to), kTag, image + to);
+        Advance(to, square.line_stride);
+      });
+    }
+  });
+  return hn::AllTrue(kTag, hn::IsFinite(corners));
+}
+
+template <int kTaps>
+HWY_FLATTEN void FilterLoop(const winograd::Taps& given, int row, Matrix<float> points,
+                            int64_t channel_stride) {
+  const winograd::Taps taps = given;
+  const auto for_each_vector = [&](auto down_a_column) HWY_ATTR {
+    for (int64_t v = 0; v < taps.count; ++v) {
+      const float* from = taps.vectors[v];
+      float* to = points.data + v * hn::Lanes(kTag);
+      for (int64_t k = 0; k < taps.channels;
+           ++k, Advance(from, taps.channel_stride), Advance(to, channel_stride)) {
+        Vector line[kTaps];
+        HWY_UNROLL(8) for (int x = 0; x < kTaps; ++x) {
+          line[x] = down_a_column([&](int y) HWY_ATTR {
+            return hn::LoadU(kTag, from + (y * kTaps + x) * taps.tap_stride);
+          });
+        }
+        Evaluate(line, [&](int j, Vector value)
+                           HWY_ATTR { hn::StoreU(value, kTag, to + j * points.row_stride); });
+      }
+    }
+  };
+  if (row == 0 || row == kSide - 1) {
+    const int y = row == 0 ? 0 : kTaps - 1;
+    for_each_vector([&](auto tap) HWY_ATTR { return tap(y); });
+  } else {
+    const double point = (row < 3 ? kA : kB) * (row % 2 == 1 ? 1 : -1);
+    for_each_vector([&](auto tap) HWY_ATTR { return ValueAt<kTaps>(point, tap); });
+  }
+}
+
+template <int kTaps>
+constexpr winograd::Loops kLoops{InputLoop, OutputLoop<winograd::OutputSide(kTaps)>,
+                                 FilterLoop<kTaps>};
+
+const winograd::Loops& WinogradLoops(int64_t side) { return side == 3 ? kLoops<3> : kLoops<5>; }
 
 }  // namespace
-}  // namespace graphd::kernels::winograd::HWY_NAMESPACE
+}  // namespace graphd::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace graphd::kernels::winograd {
+namespace graphd::kernels {
 
-HWY_EXPORT(InputLoop);
-HWY_EXPORT(OutputLoop);
-HWY_EXPORT(FilterLoop);
+HWY_EXPORT(WinogradLoops);
 
-void TransformInput(const std::array<const float*, kPoints>& pixels, int64_t channels,
-                    float* points, int64_t stride) {
-  HWY_DYNAMIC_DISPATCH(InputLoop)(pixels.data(), channels, points, stride);
+const winograd::Loops& winograd::BestLoops(int64_t filter_side) {
+  return HWY_DYNAMIC_DISPATCH(WinogradLoops)(filter_side);
 }
 
-void TransformOutput(const float* points, int64_t stride, int64_t channels,
-                     const std::array<float*, kOutputSide * kOutputSide>& pixels) {
-  HWY_DYNAMIC_DISPATCH(OutputLoop)(points, stride, channels, pixels.data());
-}
-
-void TransformFilter(const float* taps, int64_t count, int64_t begin, int64_t end, float* points) {
-  HWY_DYNAMIC_DISPATCH(FilterLoop)(taps, count, begin, end, points);
-}
-
-}  // namespace graphd::kernels::winograd
+}  // namespace graphd::kernels
 #endif

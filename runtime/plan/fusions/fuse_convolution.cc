@@ -10,6 +10,7 @@
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
+#include "runtime/plan/fusions/activations.h"
 #include "runtime/plan/fusions/patterns.h"
 
 namespace graphd::runtime {
@@ -26,10 +27,12 @@ struct Chain {
   Tensor shift;
   double low = -kInfinity;
   double high = kInfinity;
+  kernels::Activation activation = {};
   bool channels_last = false;
 
   bool clamps() const { return low != -kInfinity || high != kInfinity; }
-  bool is_affine() const { return inputs.size() == 2 && !clamps(); }
+  bool activates() const { return activation.kind != kernels::Activation::kNone; }
+  bool is_affine() const { return inputs.size() == 2 && !clamps() && !activates(); }
 };
 
 Tensor Repeated(double number, DType dtype, int64_t count, const kernels::Workspace& workspace) {
@@ -46,20 +49,26 @@ bool MovesChannelsLast(const Node& transpose, const kernels::Workspace& workspac
   return order == kernels::ChannelsLast(Shape(axes));
 }
 
-std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value) {
-  if (const Node* fused = rewriter.SoleProducer(value, "_FusedConvolution")) {
-    return Chain{fused,
-                 fused->inputs,
-                 std::get<Tensor>(fused->AttrNamed("scale")),
-                 std::get<Tensor>(fused->AttrNamed("shift")),
-                 std::get<double>(fused->AttrNamed("low")),
-                 std::get<double>(fused->AttrNamed("high")),
-                 std::get<bool>(fused->AttrNamed("channels_last"))};
+// The pattern that is to absorb `value` has all of its `uses`.
+std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value, int uses = 1) {
+  if (rewriter.uses(*value.node) != uses) return std::nullopt;
+  if (const Node* fused = rewriter.Producer(value, "_FusedConvolution")) {
+    return Chain{
+        fused,
+        fused->inputs,
+        std::get<Tensor>(fused->AttrNamed("scale")),
+        std::get<Tensor>(fused->AttrNamed("shift")),
+        std::get<double>(fused->AttrNamed("low")),
+        std::get<double>(fused->AttrNamed("high")),
+        {static_cast<kernels::Activation::Kind>(std::get<int64_t>(fused->AttrNamed("activation"))),
+         std::get<double>(fused->AttrNamed("slope")), std::get<double>(fused->AttrNamed("offset"))},
+        std::get<bool>(fused->AttrNamed("channels_last"))};
   }
-  const Node* transpose = rewriter.SoleProducer(value, "Transpose");
+  const Node* transpose = rewriter.Producer(value, "Transpose");
   const bool channels_last = transpose && MovesChannelsLast(*transpose, rewriter.workspace());
   if (channels_last) value = transpose->inputs[0];
-  const Node* plain = rewriter.SoleProducer(value, "Convolution");
+  const Node* plain = channels_last ? rewriter.SoleProducer(value, "Convolution")
+                                    : rewriter.Producer(value, "Convolution");
   const TensorType& type = value.type();
   if (plain == nullptr || !type.shape.has_rank() || type.shape[1] <= 0) return std::nullopt;
   return Chain{.node = plain,
@@ -110,7 +119,7 @@ std::optional<Chain> WithOperand(const Rewriter& rewriter, kernels::BinaryFn fn,
 
 std::optional<Chain> WithBounds(const Rewriter& rewriter, Endpoint value, double low, double high) {
   std::optional<Chain> chain = ChainBehind(rewriter, value);
-  if (!chain || std::isnan(low) || std::isnan(high)) return std::nullopt;
+  if (!chain || chain->activates() || std::isnan(low) || std::isnan(high)) return std::nullopt;
   chain->low = std::clamp(chain->low, low, high);
   chain->high = std::clamp(chain->high, low, high);
   return chain;
@@ -124,6 +133,12 @@ bool AddsAlongLastAxis(const Node& bias_add) {
 }
 
 std::optional<Chain> ChainEndingAt(const Rewriter& rewriter, const Node& last) {
+  if (const std::optional<SpelledActivation> found = ActivationEndingAt(rewriter, last)) {
+    std::optional<Chain> chain = ChainBehind(rewriter, found->operand, found->uses);
+    if (!chain || chain->activates()) return std::nullopt;
+    chain->activation = found->activation;
+    return chain;
+  }
   if (last.Is("AddV2") || last.Is("Mul")) {
     const auto fn = last.Is("Mul") ? kernels::BinaryFn::kMul : kernels::BinaryFn::kAdd;
     return InEitherOrder(&last,
@@ -179,6 +194,9 @@ void FuseConvolution(Rewriter& rewriter, const Node& last) {
                                                {"shift", chain->shift},
                                                {"low", chain->low},
                                                {"high", chain->high},
+                                               {"activation", int64_t{chain->activation.kind}},
+                                               {"slope", chain->activation.slope},
+                                               {"offset", chain->activation.offset},
                                                {"channels_last", chain->channels_last}}));
 }
 

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/windows/convolution.h"
 #include "runtime/kernels/windows/pooling.h"
+#include "runtime/kernels/windows/winograd.h"
 #include "tests/support/numbers.h"
 #include "tests/support/vector_targets.h"
 
@@ -38,15 +41,27 @@ Window Plane(WindowAxis rows, WindowAxis columns) { return {{WindowAxis(), rows,
 const Layer kDepthwise[] = {
     {Plane(Axis(5, 3, 1), Axis(14, 3, 1)), 37, 1, 1},
     {Plane(Axis(9, 2, 1, 2, 3), Axis(23, 5, 2, 2)), 3, 1, 1},
+    {Plane(Axis(6, 3, 1, 2), Axis(19, 3, 1, 2)), 16, 1, 1},
+    {Plane(Axis(3, 5, 2), Axis(21, 5, 2, 2)), 20, 1, 1},
+    {Plane(Axis(3, 1, 0), Axis(10, 7, 3)), 16, 1, 1},
 };
 const Layer kGeneral[] = {
     {Plane(Axis(7, 1, 0), Axis(5, 1, 0)), 1, 19, 101},
     {Plane(Axis(7, 1, 0), Axis(5, 1, 0)), 3, 5, 2},
     {Plane(Axis(15, 5, 2, 2), Axis(13, 7, 3, 2)), 1, 3, 17},
     {Plane(Axis(6, 2, 4, 1, 2), Axis(9, 3, 0, 3, 2)), 2, 9, 5},
-    // These two suit Winograd's method.
-    {Plane(Axis(5, 3, 1), Axis(11, 3, 0)), 1, 32, 48},
-    {Plane(Axis(5, 3, 1), Axis(65, 3, 1)), 1, 32, 32},
+    {Plane(Axis(4, 2, 3, 1, 2), Axis(9, 5, 7)), 17, 1, 1},
+    {Plane(Axis(4, 3, 1), Axis(5, 3, 1)), 9, 1, 2},
+    {Plane(Axis(5, 2, 0, 2), Axis(7, 3, 0, 2)), 2, 2, 3},
+    // The windows leave gaps; the filter is several blocks deep.
+    {Plane(Axis(9, 2, 40, 30, 3), Axis(8, 3, 20, 1, 19)), 1, 11, 4},
+    {Plane(Axis(2, 1, 0), Axis(3, 2, 0)), 1, 530, 18},
+};
+const Layer kWinograd[] = {
+    {Plane(Axis(7, 3, 1), Axis(13, 3, 0)), 1, 40, 136},
+    {Plane(Axis(7, 3, 1), Axis(8, 3, 1)), 1, 72, 72},
+    {Plane(Axis(9, 3, 1), Axis(135, 3, 1)), 1, 16, 24},
+    {Plane(Axis(13, 5, 2), Axis(19, 5, 1)), 1, 24, 16},
 };
 
 // Calls `visit(input pixel, tap, output pixel)` wherever a tap lies within the input.
@@ -116,10 +131,15 @@ void CheckConvolution(const Layer& layer) {
     const double affine =
         forward[i] * scale.data<T>()[i % channels] + shift.data<T>()[i % channels];
     forward[i] = std::clamp(affine + y[i], -2.0, 3.0);
+    if (forward[i] < 0) forward[i] /= 2;
   }
-  CheckOnEachTarget<T>(other.shape(), forward, [&](Tensor& output, const Workspace& workspace) {
-    Convolve(input, filter, layer.window, {&scale, &shift, &other, -2, 3}, output, workspace);
-  });
+  const Tensor planar = ChannelsLast(Dense(ChannelsFirst(input), Workspace()));
+  const ConvolutionSteps steps{&scale, &shift, &other, -2, 3, {Activation::kLeakyRelu, 0.5}};
+  for (const Tensor& image : {input, planar}) {
+    CheckOnEachTarget<T>(other.shape(), forward, [&](Tensor& output, const Workspace& workspace) {
+      Convolve(image, filter, layer.window, steps, output, workspace);
+    });
+  }
   CheckOnEachTarget<T>(input.shape(), backward, [&](Tensor& output, const Workspace& workspace) {
     ConvolveTransposed(other, filter, layer.window, output, workspace);
   });
@@ -128,6 +148,16 @@ void CheckConvolution(const Layer& layer) {
 TEMPLATE_TEST_CASE("Convolutions and their adjoints match a plain loop", "", float, double) {
   for (const Layer& layer : kDepthwise) CheckConvolution<TestType>(layer);
   for (const Layer& layer : kGeneral) CheckConvolution<TestType>(layer);
+}
+
+TEST_CASE("Convolutions by Winograd's method match a plain loop") {
+  for (const Layer& layer : kWinograd) {
+    const Tensor matrix =
+        RandomConstant<float>({layer.window.taps() * layer.inputs, layer.outputs});
+    REQUIRE(
+        SuitsWinograd({matrix, matrix.dim(0), matrix.dim(1), Workspace()}, layer.window, kImages));
+    CheckConvolution<float>(layer);
+  }
 }
 
 TEMPLATE_TEST_CASE("Pooling matches a plain loop", "", float, double) {
