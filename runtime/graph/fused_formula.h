@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/graph/node.h"
 #include "runtime/kernels/elementwise/formula.h"
+#include "runtime/kernels/reductions/reduce.h"
 
 namespace graphd::runtime {
 
@@ -17,8 +19,16 @@ struct FusedFormula : Resource {
     const OpDef* written_op;
   };
 
-  FusedFormula(kernels::Formula formula, std::vector<Origin> origins)
-      : formula(std::move(formula)), origins(std::move(origins)) {}
+  // A reduction of the formula's result. The last origin is its node.
+  struct Closing {
+    kernels::Reduction reduction;
+    Dims axes;
+    bool keep_dims;
+  };
+
+  FusedFormula(kernels::Formula formula, std::vector<Origin> origins,
+               std::optional<Closing> closing = {})
+      : formula(std::move(formula)), origins(std::move(origins)), closing(std::move(closing)) {}
 
   // Of a node of the op _Formula.
   static const FusedFormula& Of(const Node& node) {
@@ -27,6 +37,7 @@ struct FusedFormula : Resource {
 
   const kernels::Formula formula;
   const std::vector<Origin> origins;
+  const std::optional<Closing> closing;
 };
 
 }  // namespace graphd::runtime

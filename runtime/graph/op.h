@@ -41,6 +41,8 @@ enum OpTrait : unsigned {
   // The kernel never sees a narrow type. Plans cast kT inputs of float16 and bfloat16 to float32,
   // 8- and 16-bit integers to int32 and uint32 to int64, and cast the results back.
   kWidens = 1U << 1,
+  // With kWidens: only the narrow floats are cast.
+  kTakesNarrowIntegers = 1U << 2,
 };
 
 // Everything about one op. It has either `infer` and `kernel`, or `expand`.

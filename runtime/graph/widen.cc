@@ -17,6 +17,7 @@ std::optional<DType> WideTypeFor(const Node& node) {
   for (int i = 0; i < std::ssize(node.inputs); ++i) {
     if (!SharesType(node, i)) continue;
     const DType dtype = node.inputs[i].type().dtype;
+    if (node.op->Has(kTakesNarrowIntegers) && !kFloats.contains(dtype)) continue;
     if (kernels::WideType(dtype) != dtype) return kernels::WideType(dtype);
   }
   return std::nullopt;

@@ -34,6 +34,13 @@ void AddN(KernelContext& context) {
   kernels::MapAll(loop, inputs, context.AllocateOutput(0), context.workspace());
 }
 
+// A formula would broadcast, so the shapes must be known to agree.
+kernels::MapLoop AddNLoop(const Node& node) {
+  const bool is_addition = node.inputs.size() == 2 && node.inputs[0].type().shape.is_known() &&
+                           node.inputs[1].type().shape.is_known();
+  return is_addition ? FindLoop(kAdd, node.InputType(0)) : kernels::MapLoop();
+}
+
 int ChannelAxis(std::string_view data_format, int rank) {
   Require(data_format == "NHWC" || data_format == "NCHW", kBadAttribute,
           "data_format must be NHWC or NCHW, got '{}'", data_format);
@@ -63,6 +70,15 @@ void BiasAdd(KernelContext& context) {
   kernels::Map(loop, {&value, &bias}, context.AllocateOutput(0), context.workspace());
 }
 
+// Likewise for the channels.
+kernels::MapLoop BiasAddLoop(const Node& node) {
+  const Shape& value = node.inputs[0].type().shape;
+  const Shape& bias = node.inputs[1].type().shape;
+  const bool is_addition = node.attr(kDataFormat) == "NHWC" && value.has_rank() &&
+                           bias.is_known() && value.dims().back() == bias[0];
+  return is_addition ? FindLoop(kAdd, node.InputType(0)) : kernels::MapLoop();
+}
+
 std::vector<Value> ExpandClipByValue(Expansion& expansion) {
   Builder& builder = expansion.builder();
   const Value capped = builder.Op("Minimum", {expansion.input(0), expansion.input(2)});
@@ -81,12 +97,12 @@ std::vector<Value> ExpandAccumulate(Expansion& expansion) {
 }
 
 const RegisterOps kOps{
-    BinaryOp("AddV2", "x + y.", kNumbers, kAdd),
+    BinaryOp("AddV2", "x + y.", kNumbers, kAdd, kWidensFloats),
     {.name = "Add",
      .doc = "The same as AddV2, but it also joins strings.",
      .inputs = {{"x", kNumbers | kStrings, kT}, {"y", kNumbers | kStrings, kT}},
      .expand = ExpandAdd},
-    BinaryOp("Sub", "x - y.", kNumbers, kSub),
+    BinaryOp("Sub", "x - y.", kNumbers, kSub, kWidensFloats),
     BinaryOp("Mul", "x * y.", kNumbers, kMul),
     BinaryOp("RealDiv", "x / y, for floats.", kFloats, kDiv),
     BinaryOp("Div", "x / y; a quotient of integers is cut toward zero.", kNumbers, kDiv),
@@ -98,8 +114,10 @@ const RegisterOps kOps{
              kTruncateMod),
     BinaryOp("Mod", "The same as TruncateMod.", kNumbers, kTruncateMod),
     BinaryOp("Pow", "x to the power of y; an integer y must not be negative.", kNumbers, kPow),
-    BinaryOp("Maximum", "The larger of x and y, or NaN if either is.", kNumbers, kMaximum),
-    BinaryOp("Minimum", "The smaller of x and y, or NaN if either is.", kNumbers, kMinimum),
+    BinaryOp("Maximum", "The larger of x and y, or NaN if either is.", kNumbers, kMaximum,
+             kWidensFloats),
+    BinaryOp("Minimum", "The smaller of x and y, or NaN if either is.", kNumbers, kMinimum,
+             kWidensFloats),
     BinaryOp("SquaredDifference", "(x - y) * (x - y).", kNumbers, kSquaredDifference),
     BinaryOp("Atan2", "The arc tangent of x / y, in the quadrant of the point (y, x).", kFloats,
              kAtan2),
@@ -108,14 +126,16 @@ const RegisterOps kOps{
      .inputs = {{"inputs", kNumbers, kT | kList | kOverwrite}},
      .traits = kWidens,
      .infer = InferAddN,
-     .kernel = AddN},
+     .kernel = AddN,
+     .loop = AddNLoop},
     {.name = "BiasAdd",
      .doc = "Adds a vector along the channel axis: the last for NHWC, the second for NCHW.",
      .inputs = {{"value", kNumbers, kElementwise}, {"bias", kNumbers, kT}},
      .attrs = {&kDataFormat},
      .traits = kWidens,
      .infer = InferBiasAdd,
-     .kernel = BiasAdd},
+     .kernel = BiasAdd,
+     .loop = BiasAddLoop},
     {.name = "ClipByValue",
      .doc = "Holds each element between two bounds.",
      .inputs = {{"t", kNumbers, kT},

@@ -83,7 +83,7 @@ void RunHistogram(KernelContext& context) {
   kernels::DispatchWide(context.input(0).dtype(), [&]<class T>(T) {
     for (const T value : context.input(0).values<T>()) {
       Require(value == value, kBadValue, "the values must not contain NaN");
-      const double position = value > low ? (value - static_cast<T>(low)) / step : 0;
+      const double position = value > low ? (static_cast<double>(value) - low) / step : 0;
       ++bins.mutable_data<int64_t>()[static_cast<int64_t>(std::clamp(position, 0.0, last))];
     }
   });

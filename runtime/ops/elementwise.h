@@ -9,6 +9,7 @@
 namespace graphd::runtime {
 
 inline constexpr unsigned kElementwise = kT | kStrided | kOverwrite;
+inline constexpr unsigned kWidensFloats = kWidens | kTakesNarrowIntegers;
 
 // Of the first two inputs.
 inline Shape BroadcastShape(const InferContext& context) {

@@ -1,7 +1,9 @@
 // Chains of element-wise ops as one. Only a pass of a plan makes these.
 
 #include "runtime/graph/fused_formula.h"
+#include "runtime/kernels/elementwise/evaluation.h"
 #include "runtime/ops/elementwise.h"
+#include "runtime/ops/reduction_rules.h"
 
 namespace graphd::runtime {
 namespace {
@@ -19,7 +21,7 @@ void BlameStep(const InferContext& context) {
   const auto& origins = FormulaOf(context).origins;
   std::vector<Shape> shapes(formula.first_step());
   for (int i = 0; i < context.num_inputs(); ++i) shapes[i] = context.shape(i);
-  for (size_t i = 0; i < origins.size(); ++i) {
+  for (size_t i = 0; i < formula.steps().size(); ++i) {
     Shape shape;
     try {
       for (const int term : formula.steps()[i].operands) shape = Broadcast(shape, shapes[term]);
@@ -30,7 +32,7 @@ void BlameStep(const InferContext& context) {
   }
 }
 
-void InferFormula(InferContext& context) {
+Shape FormulaShape(const InferContext& context) {
   Shape shape = context.num_inputs() > 0 ? context.shape(0) : Shape();
   try {
     for (int i = 1; i < context.num_inputs(); ++i) shape = Broadcast(shape, context.shape(i));
@@ -38,18 +40,52 @@ void InferFormula(InferContext& context) {
     BlameStep(context);
     throw;
   }
-  context.AddOutput(FormulaOf(context).formula.steps().back().dtype, std::move(shape));
+  return shape;
+}
+
+void InferFormula(InferContext& context) {
+  const FusedFormula& fused = FormulaOf(context);
+  Shape shape = FormulaShape(context);
+  if (const auto& closing = fused.closing; closing && shape.has_rank()) {
+    shape = ReducedShape(shape, ToAxisSet(closing->axes, shape.rank()), closing->keep_dims);
+  }
+  context.AddOutput(fused.formula.dtype(), std::move(shape));
+}
+
+Tensor ReduceFormula(const FusedFormula& fused, std::span<const Tensor> inputs, const Shape& whole,
+                     kernels::AxisSet axes, const Shape& shape,
+                     const kernels::Workspace& workspace) {
+  const kernels::Reduction reduction = fused.closing->reduction;
+  if (whole.num_elements() > shape.num_elements()) {
+    return Reduce(reduction, kernels::Evaluation(fused.formula, inputs, whole, workspace), axes,
+                  shape, workspace);
+  }
+  Tensor values = Tensor::Allocate(fused.formula.dtype(), whole, workspace.account());
+  fused.formula.Apply(inputs, values, workspace);
+  return Reduce(reduction, values, axes, shape, workspace);
 }
 
 void ApplyFormula(KernelContext& context) {
-  MapInputs(context, [&](std::span<const Tensor> inputs, Tensor& output) {
-    FormulaOf(context).formula.Apply(inputs, output, context.workspace());
-  });
+  const FusedFormula& fused = FormulaOf(context);
+  const kernels::Workspace& workspace = context.workspace();
+  if (!fused.closing) {
+    return MapInputs(context, [&](std::span<const Tensor> inputs, Tensor& output) {
+      fused.formula.Apply(inputs, output, workspace);
+    });
+  }
+  Shape whole;
+  for (const Tensor& input : context.inputs()) whole = Broadcast(whole, input.shape());
+  const auto reduce = [&](auto&&... operands) {
+    return ReduceFormula(fused, operands..., workspace);
+  };
+  context.SetOutput(
+      0, ReduceAsTheyLie(context.inputs(), whole, ToAxisSet(fused.closing->axes, whole.rank()),
+                         context.output_shape(0), reduce, workspace));
 }
 
 const RegisterOps kOps{
     {.name = "_Formula",
-     .doc = "Several element-wise ops in one pass.",
+     .doc = "Several element-wise ops, and perhaps a reduction of their result, in one pass.",
      .inputs = {{"inputs", kNumbers | kBools, kList | kStrided | kOverwrite}},
      .attrs = {&kFormula},
      .infer = InferFormula,

@@ -23,7 +23,7 @@ OpDef ComparisonOp(std::string_view name, std::string_view doc, Comparison compa
   return {.name = name,
           .doc = doc,
           .inputs = {{"x", types, kElementwise}, {"y", types, kElementwise}},
-          .traits = kWidens,
+          .traits = kWidensFloats,
           .infer = [](InferContext& rule) { rule.AddOutput(DType::kBool, BroadcastShape(rule)); },
           .kernel = ApplyLoop,
           .loop = [=](const Node& node) { return FindLoop(comparison, node.InputType(0)); }};

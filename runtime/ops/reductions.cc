@@ -1,9 +1,9 @@
 // Ops that combine the elements along axes.
 
 #include "runtime/graph/kernel_context.h"
-#include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/reductions/reduce.h"
+#include "runtime/ops/reduction_rules.h"
 
 namespace graphd::runtime {
 namespace {
@@ -14,24 +14,6 @@ using kernels::Reduction;
 const Attr<bool> kKeepDims{"keep_dims", false};
 const Attr<bool> kExclusive{"exclusive", false};
 const Attr<bool> kReverse{"reverse", false};
-
-AxisSet ToAxisSet(const Dims& axes, int rank) {
-  AxisSet set;
-  for (const int64_t axis : axes) {
-    const int normalized = NormalizeAxis(axis, rank);
-    Require(!set[normalized], kBadValue, "axis {} is named twice", normalized);
-    set.set(normalized);
-  }
-  return set;
-}
-
-Shape ReducedShape(const Shape& input, AxisSet axes, bool keep_dims) {
-  Shape shape;
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    if (!axes[axis] || keep_dims) shape.push_back(axes[axis] ? 1 : input[axis]);
-  }
-  return shape;
-}
 
 void InferReduction(InferContext& context) {
   const Shape& input = context.shape(0);
@@ -48,27 +30,16 @@ void InferReduction(InferContext& context) {
   context.AddOutput(context.dtype(0), std::move(shape));
 }
 
-// Reduces an image as it lies, so that only the result is transposed.
-Tensor ReduceChannelsLast(Reduction reduction, const Tensor& image, AxisSet axes,
-                          const kernels::Workspace& workspace) {
-  const Tensor pixels = kernels::ChannelsLast(image);
-  AxisSet moved = axes >> 2 << 1;
-  moved.set(0, axes[0]).set(image.rank() - 1, axes[1]);
-  const Shape shape = ReducedShape(pixels.shape(), moved, true);
-  return kernels::Dense(
-      kernels::ChannelsFirst(kernels::Reduce(reduction, pixels, moved, shape, workspace)),
-      workspace);
-}
-
 void Reduce(Reduction reduction, KernelContext& context) {
-  const Tensor& input = context.input(0);
-  const AxisSet axes = ToAxisSet(context.input(1).ToInts(), input.rank());
-  const Shape& shape = context.output_shape(0);
+  const Shape& input = context.input(0).shape();
   const kernels::Workspace& workspace = context.workspace();
-  context.SetOutput(0, kernels::LiesChannelsLast(input)
-                           ? ReduceChannelsLast(reduction, input, axes, workspace).Reshaped(shape)
-                           : kernels::Reduce(reduction, kernels::Dense(input, workspace), axes,
-                                             shape, workspace));
+  const auto reduce = [&](std::span<const Tensor> x, const Shape&, AxisSet axes,
+                          const Shape& shape) {
+    return kernels::Reduce(reduction, kernels::Dense(x[0], workspace), axes, shape, workspace);
+  };
+  context.SetOutput(0, ReduceAsTheyLie(context.inputs().first(1), input,
+                                       ToAxisSet(context.input(1).ToInts(), input.rank()),
+                                       context.output_shape(0), reduce, workspace));
 }
 
 // These widen by themselves, since the largest of no numbers depends on the narrow type.

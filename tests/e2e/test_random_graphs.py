@@ -1,5 +1,8 @@
 """Seeded random graphs give NumPy's results, however they are run."""
 
+import re
+
+import grpc
 import numpy as np
 import pytest
 
@@ -31,13 +34,16 @@ OPS = [
     ("Cumsum", 1, ["axis"], {}, lambda x: np.cumsum(x, 0, dtype=x.dtype)),
     ("MatMul", 2, [], {}, np.matmul),
     ("MatMul", 2, [], {"transpose_b": True}, lambda a, b: a @ b.T),
+    ("Square", 1, [], {}, np.square),
+    ("AddN", 2, [], {}, np.add),
 ]
+REDUCTIONS = {"Sum": np.sum, "Max": np.max, "Min": np.min}
 
 
 class RandomGraph:
     """Its values are small whole numbers, so every order of arithmetic gives the same bits."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, special=False):
         self.random = random = np.random.default_rng(seed)
         dtype = np.dtype(["float32", "float64", "int32", "int64", "float16"][seed % 5])
         self.nodes = [node(name, "Const", value=value) for name, value in CONSTANTS.items()]
@@ -45,6 +51,10 @@ class RandomGraph:
         for i in range(6):
             name = f"leaf{i}"
             value = self.values[name] = random.integers(-2, 3, (SIDE, SIDE)).astype(dtype)
+            if special and dtype.kind == "f" and i % 2:
+                value[random.integers(SIDE), random.integers(SIDE)] = [np.nan, np.inf, -np.inf][
+                    i // 2
+                ]
             self.needs[name] = {name} if i < 4 else set()
             if i < 4:
                 self.feeds[name] = value
@@ -53,16 +63,35 @@ class RandomGraph:
             else:
                 self.nodes.append(node(name, "Const", value=value))
         while len(self.values) < 50:
-            self.add_node()
+            with np.errstate(invalid="ignore"):
+                self.add_node() if random.random() < 0.85 else self.add_reduction()
         self.fetches = [str(name) for name in random.choice(list(self.values), 6, replace=False)]
 
     def add_node(self):
         op, count, further, attrs, compute = OPS[self.random.integers(len(OPS))]
         inputs = [str(name) for name in self.random.choice(list(self.values)[-12:], count)]
         value = compute(*(self.values[name] for name in inputs))
-        if np.abs(value).max() <= 18:
+        self.add_if_small(value, inputs, lambda name: [node(name, op, *inputs, *further, **attrs)])
+
+    def add_reduction(self):
+        """Reduces a product of two matrices, and takes that from the first of them."""
+        op, axis = (str(self.random.choice(x)) for x in (list(REDUCTIONS), ["axis", "last"]))
+        x, y = inputs = [str(name) for name in self.random.choice(list(self.values)[-12:], 2)]
+        product = self.values[x] * self.values[y]
+        total = REDUCTIONS[op](product, CONSTANTS[axis].item(), keepdims=True).astype(product.dtype)
+
+        def nodes(name):
+            yield node(f"{name}/product", "Mul", x, y)
+            yield node(f"{name}/total", op, f"{name}/product", axis, keep_dims=True)
+            yield node(name, "Sub", x, f"{name}/total")
+
+        self.add_if_small(self.values[x] - total, inputs, nodes)
+
+    def add_if_small(self, value, inputs, nodes):
+        finite = value[np.isfinite(value)]
+        if finite.size > value.size / 2 and np.abs(finite).max() <= 18:
             name = f"n{len(self.values)}"
-            self.nodes.append(node(name, op, *inputs, *further, **attrs))
+            self.nodes += nodes(name)
             self.values[name] = value
             self.needs[name] = set().union(*(self.needs[name] for name in inputs))
 
@@ -113,3 +142,21 @@ def test_every_way_of_running_agrees(stub, seed):
             # Only constants and their folded and packed forms stay, and they do not grow.
             assert (held[1], session.stats().handles) == (held[0], 0)
     assert stub.ListDevices(pb.ListDevicesRequest()).memory_bytes == before
+
+
+@pytest.fixture(scope="module")
+def passes(stub):
+    """The daemon lists them when it is given a wrong name."""
+    with pytest.raises(grpc.RpcError) as refusal:
+        Session(stub, disabled_passes=["?"])
+    names = re.split(", | and ", refusal.value.details().split("there are ")[1])
+    assert {"fold", "elementwise", "reduction"} <= set(names)
+    return names
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_pass_changes_a_result_even_if_it_is_not_finite(stub, passes, seed):
+    graph = RandomGraph(seed, special=True)
+    for disabled in [[], *([name] for name in passes)]:
+        with Session(stub, disabled_passes=disabled, graph={"nodes": graph.nodes}) as session:
+            graph.check(graph.fetches, session.run(graph.fetches, graph.feeds))

@@ -7,7 +7,7 @@
 #define GRAPHD_KERNELS_ARITHMETIC_INL_H_
 #endif
 
-#include <hwy/highway.h>
+#include "runtime/kernels/elementwise/polynomials-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
@@ -37,7 +37,7 @@ struct Extreme {
   template <class D, class V>
   HWY_INLINE V operator()(D, V x, V y) const {
     if constexpr (kHoldsFloats<D>) {
-      return hn::IfThenElse(x == x, hn::IfThenElse(kLargest ? x >= y : x <= y, x, y), x);
+      return hn::IfThenElse(y == y, kLargest ? AtLeast(x, y) : AtMost(x, y), y);
     } else {
       return kLargest ? hn::Max(x, y) : hn::Min(x, y);
     }

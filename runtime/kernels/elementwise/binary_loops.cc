@@ -146,14 +146,9 @@ void RunPower(const MapRun& run) {
   }
 }
 
-template <class Fn>
+template <class... NarrowTypes, class Fn>
 MapLoop WrappingLoop(DType dtype, Fn fn) {
-  return VectorLoop<float, double, uint32_t, uint64_t>(Signless(dtype), kCheap, fn);
-}
-
-template <class Fn>
-MapLoop OrderedLoop(DType dtype, Fn fn) {
-  return VectorLoop<float, double, int32_t, int64_t, uint64_t>(dtype, kCheap, fn);
+  return VectorLoop<float, double, uint32_t, uint64_t, NarrowTypes...>(Signless(dtype), kCheap, fn);
 }
 
 template <class Fn>
@@ -168,9 +163,10 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
   using enum Wanted;
   switch (fn) {
     case BinaryFn::kAdd:
-      return WrappingLoop(dtype, Plus());
+      return WrappingLoop<uint8_t, uint16_t>(dtype, Plus());
     case BinaryFn::kSub:
-      return WrappingLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return x - y; });
+      return WrappingLoop<uint8_t, uint16_t>(dtype,
+                                             [](auto, auto x, auto y) HWY_ATTR { return x - y; });
     case BinaryFn::kMul:
       return WrappingLoop(dtype, Times());
     case BinaryFn::kSquaredDifference:
@@ -190,10 +186,10 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
       return cheap([](auto, auto x, auto y) HWY_ATTR { return hn::Floor(x / y); });
     case BinaryFn::kFloorMod:
       if (integers) return IntegerDivisionLoop<kDown, kRemainder>(dtype);
-      return FloatLoop(dtype, kCostly, FloatFloorRemainder());
+      return FloatLoop(dtype, kCostly, Branching{FloatFloorRemainder()});
     case BinaryFn::kTruncateMod:
       if (integers) return IntegerDivisionLoop<kTowardZero, kRemainder>(dtype);
-      return FloatLoop(dtype, kCostly, FloatRemainder());
+      return FloatLoop(dtype, kCostly, Branching{FloatRemainder()});
     case BinaryFn::kPow:
       if (dtype == DType::kFloat32) return {RunPower<float>, kCostly * sizeof(float)};
       if (dtype == DType::kFloat64) return {RunPower<double>, kCostly * sizeof(double)};
@@ -204,7 +200,7 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
                        HWY_ATTR { return hn::IfThenZeroElse(y == hn::Zero(d), x / y); });
     case BinaryFn::kAtan2:
       return FloatLoop(dtype, kCostly,
-                       [](auto d, auto y, auto x) HWY_ATTR { return Atan2(d, y, x); });
+                       Branching{[](auto d, auto y, auto x) HWY_ATTR { return Atan2(d, y, x); }});
     case BinaryFn::kLeakyRelu:
       return cheap([](auto d, auto x, auto slope)
                        HWY_ATTR { return hn::IfThenElse(x > hn::Zero(d), x, x * slope); });

@@ -6,18 +6,21 @@
 #include <utility>
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/copy_bytes.h"
 
 namespace graphd::kernels {
 
-BroadcastLayout::BroadcastLayout(const Tensor& tensor, const Shape& shape,
+BroadcastLayout::BroadcastLayout(const Tensor& tensor, const Shape& shape, int64_t loops,
                                  const Workspace& workspace)
     : element_bytes_(static_cast<int64_t>(SizeOf(tensor.dtype()))) {
   Describe(tensor, shape);
-  if (axes_[0].stride == 0 || axes_[0].stride == 1) return;
-  // Not a Clone: strings must go on pointing into `tensor`, since results outlive this copy.
-  copy_ = Tensor::Allocate(tensor.dtype(), tensor.shape(), workspace.account());
-  Copy(tensor, copy_, workspace);
-  Describe(copy_, shape);
+  if (axes_[0].stride != 0 && axes_[0].stride != 1) {
+    // Not a Clone: strings must go on pointing into `tensor`, since results outlive this copy.
+    copy_ = Tensor::Allocate(tensor.dtype(), tensor.shape(), workspace.account());
+    Copy(tensor, copy_, workspace);
+    Describe(copy_, shape);
+  }
+  ChooseReading(loops);
 }
 
 void BroadcastLayout::Describe(const Tensor& tensor, const Shape& shape) {
@@ -36,39 +39,68 @@ void BroadcastLayout::Describe(const Tensor& tensor, const Shape& shape) {
   while (axes_.size() < 2) axes_.push_back({1, 0});
 }
 
-void BroadcastReader::Start(const BroadcastLayout& layout, int64_t begin, int64_t end) {
-  const auto& axes = layout.axes_;
-  layout_ = &layout;
-  ungathered_ = end - begin;
-  const bool one_row = axes.size() == 2 && axes[0].stride == 1 && axes[1].stride == 0;
-  const bool pays = one_row && ungathered_ * layout.element_bytes_ > 4 * kTileBytes;
-  tiled_ = axes[1].size > 1 &&
-           axes[0].size * layout.element_bytes_ <= (pays ? kTileBytes / 2 : kShortRowBytes - 1);
-  tile_size_ = tile_used_ = 0;
-  tile_recurs_ = false;
-  offset_ = 0;
-  position_.assign(axes.size(), 0);
-  for (size_t axis = 0; begin > 0; begin /= axes[axis++].size) {
-    position_[axis] = begin % axes[axis].size;
-    offset_ += position_[axis] * axes[axis].stride;
+void BroadcastLayout::ChooseReading(int64_t loops) {
+  constexpr int64_t kRowBytesForEachLoop = 256;
+  const int64_t shortest_row = std::min(kRowBytesForEachLoop * loops, kTileBytes / 2);
+  if (axes_[1].size > 1 && axes_[0].size * element_bytes_ < shortest_row) {
+    reading_ = Reading::kGathered;
+  }
+  const int64_t shortest_stretch = (reading_ == Reading::kGathered ? 1 : 4) * tile_length();
+  int64_t period = axes_[0].size;
+  for (size_t axis = 1; axis < axes_.size() && period <= tile_length();
+       period *= axes_[axis++].size) {
+    const int64_t stretch = period * axes_[axis].size;
+    if (axes_[axis].stride != 0 || stretch < shortest_stretch) continue;
+    reading_ = Reading::kRecurring;
+    period_ = period;
+    stretch_ = stretch;
   }
 }
 
-int64_t BroadcastReader::Prepare() {
-  if (!tiled_) return left_in_row();
-  if (tile_used_ == tile_size_) {
-    if (!tile_recurs_) FillTile();
-    tile_used_ = 0;
+void BroadcastReader::Start(const BroadcastLayout& layout) {
+  layout_ = &layout;
+  tile_begin_ = tile_end_ = next_ = offset_ = 0;
+  position_.assign(layout.axes_.size(), 0);
+}
+
+void BroadcastReader::Seek(int64_t element) {
+  next_ = element;
+  if (layout_->reading_ == Reading::kRecurring) return;
+  tile_begin_ = tile_end_ = element;
+  Locate(element);
+}
+
+int64_t BroadcastReader::Prepare(int64_t wanted) {
+  if (layout_->reading_ == Reading::kInPlace) return std::min(wanted, left_in_row());
+  wanted = std::min(wanted, layout_->tile_length());
+  if (layout_->reading_ == Reading::kRecurring) {
+    if (next_ < tile_begin_ || next_ >= tile_end_) EnterStretch();
+  } else if (next_ == tile_end_) {
+    Gather(wanted);
+    tile_begin_ = next_;
+    tile_end_ = next_ + wanted;
   }
-  return tile_size_ - tile_used_;
+  return std::min(wanted, tile_end_ - next_);
 }
 
 const void* BroadcastReader::Take(int64_t count) {
-  if (tiled_)
-    return tile_ + std::exchange(tile_used_, tile_used_ + count) * layout_->element_bytes_;
-  const std::byte* run = layout_->data_ + offset_ * layout_->element_bytes_;
-  Advance(0, count);
-  return run;
+  if (layout_->reading_ == Reading::kInPlace) {
+    const std::byte* run = layout_->data_ + offset_ * layout_->element_bytes_;
+    Advance(0, count);
+    return run;
+  }
+  int64_t first = std::exchange(next_, next_ + count) - tile_begin_;
+  if (layout_->reading_ == Reading::kRecurring) first %= layout_->period_;
+  return tile_ + first * layout_->element_bytes_;
+}
+
+void BroadcastReader::Locate(int64_t element) {
+  const auto& axes = layout_->axes_;
+  offset_ = 0;
+  for (size_t axis = 0; axis < axes.size(); element /= axes[axis++].size) {
+    position_[axis] = element % axes[axis].size;
+    offset_ += position_[axis] * axes[axis].stride;
+  }
 }
 
 // The steps go no further than the end of the axis.
@@ -82,30 +114,36 @@ void BroadcastReader::Advance(size_t axis, int64_t steps) {
   }
 }
 
-void BroadcastReader::FillTile() {
-  const auto& axes = layout_->axes_;
-  const int64_t capacity = kTileBytes / layout_->element_bytes_;
-  int64_t period = 1;
-  for (size_t axis = 0; axis + 1 < axes.size(); ++axis) period *= axes[axis].size;
-  tile_recurs_ = axes.back().stride == 0 && period <= capacity;
-  tile_size_ = std::min(ungathered_, tile_recurs_ ? capacity - capacity % period : capacity);
-  ungathered_ -= tile_size_;
+void BroadcastReader::EnterStretch() {
+  tile_begin_ = next_ - next_ % layout_->stretch_;
+  tile_end_ = tile_begin_ + layout_->stretch_;
+  Locate(tile_begin_);
+  Gather(layout_->period_);
+  const int64_t period_bytes = layout_->period_ * layout_->element_bytes_;
+  const int64_t bytes = std::min(period_bytes + BroadcastLayout::kTileBytes,
+                                 layout_->stretch_ * layout_->element_bytes_);
+  for (int64_t filled = period_bytes; filled < bytes; filled *= 2) {
+    std::memcpy(tile_ + filled, tile_, std::min(filled, bytes - filled));
+  }
+}
+
+void BroadcastReader::Gather(int64_t count) {
   switch (layout_->element_bytes_) {
     case 1:
-      return Gather<uint8_t>(tile_size_);
+      return GatherAs<uint8_t>(count);
     case 2:
-      return Gather<uint16_t>(tile_size_);
+      return GatherAs<uint16_t>(count);
     case 4:
-      return Gather<uint32_t>(tile_size_);
+      return GatherAs<uint32_t>(count);
     case 8:
-      return Gather<uint64_t>(tile_size_);
+      return GatherAs<uint64_t>(count);
     default:
-      return Gather<std::array<uint64_t, 2>>(tile_size_);
+      return GatherAs<std::array<uint64_t, 2>>(count);
   }
 }
 
 template <class T>
-void BroadcastReader::Gather(int64_t count) {
+void BroadcastReader::GatherAs(int64_t count) {
   constexpr int64_t kBlock = kBlockBytes / sizeof(T);
   const auto [row_size, step] = layout_->axes_[0];
   const auto [num_rows, row_stride] = layout_->axes_[1];
@@ -121,7 +159,8 @@ void BroadcastReader::Gather(int64_t count) {
         const T element = *first;
         for (int64_t i = 0; i < length; i += kBlock) std::fill_n(to + i, kBlock, element);
       } else {
-        std::memcpy(to, first, length * sizeof(T));
+        CopyBytes(reinterpret_cast<const std::byte*>(first), reinterpret_cast<std::byte*>(to),
+                  length * sizeof(T));
       }
     }
     Advance(whole ? 1 : 0, whole ? rows : length);

@@ -20,13 +20,8 @@ MapLoop EqualityLoop(DType dtype) {
   if (dtype == DType::kString) {
     return ScalarLoop<std::string_view>(dtype, [](auto x, auto y) { return (x == y) == kEqual; });
   }
-  if (dtype == DType::kBool) {
-    return VectorLoop<uint8_t>(DType::kUInt8, kCheap, [](auto d, auto x, auto y) HWY_ATTR {
-      return x ^ y ^ hn::Set(d, kEqual);
-    });
-  }
   // Highway's != is false for NaN on some targets.
-  return VectorLoop<float, double, uint32_t, uint64_t>(
+  return VectorLoop<float, double, uint32_t, uint64_t, uint8_t, uint16_t>(
       Signless(dtype), kCheap,
       [](auto, auto x, auto y) HWY_ATTR { return kEqual ? x == y : hn::Not(x == y); });
 }
@@ -44,10 +39,9 @@ HWY_INLINE hn::Mask<D> Precedes(D, V x, V y) {
 
 template <bool kLess, bool kOrEqual>
 MapLoop OrderLoop(DType dtype) {
-  return VectorLoop<float, double, int32_t, int64_t, uint64_t>(
-      dtype, kCheap, [](auto d, auto x, auto y) HWY_ATTR {
-        return kLess ? Precedes<kOrEqual>(d, x, y) : Precedes<kOrEqual>(d, y, x);
-      });
+  return OrderedLoop(dtype, [](auto d, auto x, auto y) HWY_ATTR {
+    return kLess ? Precedes<kOrEqual>(d, x, y) : Precedes<kOrEqual>(d, y, x);
+  });
 }
 
 MapLoop FindComparisonLoop(Comparison comparison, DType dtype) {

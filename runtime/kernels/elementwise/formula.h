@@ -21,19 +21,26 @@ class Formula {
   };
 
   static constexpr int kMaxSteps = 256;
+  // The tiles stay in the first-level cache, yet are long enough to pay for calling a loop.
+  static constexpr int64_t kRoomBytes = 24 << 10;
 
   // The last step is the result.
   Formula(int num_inputs, std::vector<Tensor> scalars, std::vector<Step> steps);
 
   int first_step() const { return num_inputs_ + static_cast<int>(scalars_.size()); }
+  const std::vector<Tensor>& scalars() const { return scalars_; }
   const std::vector<Step>& steps() const { return steps_; }
+  DType dtype() const { return steps_.back().dtype; }
+
+  // In elements; a power of two.
+  int64_t tile_length() const { return tile_length_; }
+  // Where in the room the result of any step but the last lies, in bytes.
+  int64_t TileOf(int step) const { return tile_of_step_[step] * tile_bytes_; }
 
   // Takes inputs and an output as Map does.
   void Apply(std::span<const Tensor> inputs, Tensor& output, const Workspace& workspace) const;
 
  private:
-  class Pass;
-
   void AssignTiles();
 
   const int num_inputs_;

@@ -33,19 +33,20 @@ void MapFlat(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace
 void MapBroadcast(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace& workspace) {
   std::optional<BroadcastLayout> layouts[kMaxMapInputs];
   for (size_t i = 0; i < inputs.size(); ++i) {
-    layouts[i].emplace(*inputs[i], output.shape(), workspace);
+    layouts[i].emplace(*inputs[i], output.shape(), /*loops=*/1, workspace);
   }
   const auto map_range = [&](int64_t begin, int64_t end) {
     BroadcastReader all_readers[kMaxMapInputs];
     const std::span readers(all_readers, inputs.size());
     MapRun run{};
     for (size_t i = 0; i < readers.size(); ++i) {
-      readers[i].Start(*layouts[i], begin, end);
-      run.repeats[i] = readers[i].repeats();
+      readers[i].Start(*layouts[i]);
+      if (begin > 0) readers[i].Seek(begin);
+      run.repeats[i] = layouts[i]->repeats();
     }
     for (int64_t at = begin; at < end; at += run.count) {
       run.count = end - at;
-      for (BroadcastReader& reader : readers) run.count = std::min(run.count, reader.Prepare());
+      for (BroadcastReader& reader : readers) run.count = reader.Prepare(run.count);
       for (size_t i = 0; i < readers.size(); ++i) run.inputs[i] = readers[i].Take(run.count);
       run.output = output.mutable_data() + BytesBefore(output, at);
       loop.run(run);

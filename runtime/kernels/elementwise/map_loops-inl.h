@@ -9,6 +9,7 @@
 
 #include <type_traits>
 
+#include "runtime/kernels/elementwise/chain-inl.h"
 #include "runtime/kernels/elementwise/map_loops.h"
 #include "runtime/kernels/vector_loops-inl.h"
 
@@ -66,12 +67,16 @@ HWY_INLINE void StoreResult(hn::Mask<D> mask, D, Part part, void* output, int64_
   const hn::RebindToUnsigned<D> du;
   const hn::Rebind<uint8_t, D> bytes;
   const auto ones = hn::IfThenElseZero(hn::RebindMask(du, mask), hn::Set(du, 1));
-  StoreResult(hn::TruncateTo(bytes, ones), bytes, part, output, offset);
+  if constexpr (sizeof(hn::TFromD<D>) == 1) {
+    StoreResult(ones, bytes, part, output, offset);
+  } else {
+    StoreResult(hn::TruncateTo(bytes, ones), bytes, part, output, offset);
+  }
 }
 
 // Applies `Fn()(d, x)`, or `Fn()(d, x, y)` if it takes two vectors.
 template <class D, class Fn>
-HWY_FLATTEN void RunVectors(const MapRun& run) {
+HWY_FLATTEN HWY_NOINLINE void RunVectors(const MapRun& run) {
   const D d;
   void* const output = run.output;
   typename InputStream<D>::Room room[2];
@@ -88,12 +93,50 @@ HWY_FLATTEN void RunVectors(const MapRun& run) {
   }
 }
 
+// The vectors of a block hide each other's latency, which is long in a costly function.
+template <class D, class Fn>
+void RunBlocks(const MapRun& run) {
+  using T = hn::TFromD<D>;
+  constexpr int64_t kBlock = kBlockBytes / sizeof(T);
+  if (run.count < kBlock || run.repeats[0]) return RunVectors<D, Fn>(run);
+  const int64_t whole = run.count / kBlock * kBlock;
+  const ChainParts parts = Links<D>::Parts();
+  const Link chain[] = {{parts.load, 0}, {Links<D>::template Unary<Fn>()}, {parts.finish, 1}};
+  const Operand operands[] = {{run.inputs[0]}, {run.output}};
+  parts.run(chain, operands, whole * sizeof(T));
+  if (whole == run.count) return;
+  RunVectors<D, Fn>({.inputs = {static_cast<const T*>(run.inputs[0]) + whole},
+                     .output = static_cast<T*>(run.output) + whole,
+                     .count = run.count - whole});
+}
+
+// Marks a function that makes a poor link, since it has a branch.
+template <class Fn>
+struct Branching : Fn {
+  static constexpr bool kBranches = true;
+};
+template <class Fn>
+Branching(Fn) -> Branching<Fn>;
+
+template <class D, class Fn, class... Vectors>
+concept MakesLinks = kHasChains && sizeof(hn::TFromD<D>) >= 4 && !requires {
+  Fn::kBranches;
+}
+&&std::is_same_v<std::invoke_result_t<Fn, D, Vectors...>, hn::Vec<D>>;
+
 // The loop of a function without state, for the one of `Types` that `dtype` stands for.
 template <class... Types, class Fn>
 MapLoop VectorLoop(DType dtype, double cost, Fn) {
   MapLoop loop;
   Dispatch<Types...>(dtype, [&]<class T>(T) {
-    loop = {RunVectors<hn::ScalableTag<T>, Fn>, cost * sizeof(T)};
+    using D = hn::ScalableTag<T>;
+    loop = {RunVectors<D, Fn>, cost * sizeof(T)};
+    if constexpr (MakesLinks<D, Fn, hn::Vec<D>>) {
+      loop.links[0] = Links<D>::template Unary<Fn>();
+      if (cost > kCheap) loop.run = RunBlocks<D, Fn>;
+    } else if constexpr (MakesLinks<D, Fn, hn::Vec<D>, hn::Vec<D>>) {
+      loop.links = {Links<D>::template Binary<Fn, true>(), Links<D>::template Binary<Fn, false>()};
+    }
   });
   return loop;
 }
@@ -101,6 +144,12 @@ MapLoop VectorLoop(DType dtype, double cost, Fn) {
 template <class Fn>
 MapLoop FloatLoop(DType dtype, double cost, Fn fn) {
   return VectorLoop<float, double>(dtype, cost, fn);
+}
+
+template <class Fn>
+MapLoop OrderedLoop(DType dtype, Fn fn) {
+  return VectorLoop<float, double, int32_t, int64_t, uint8_t, int8_t, uint16_t, int16_t, uint32_t,
+                    uint64_t>(dtype, kCheap, fn);
 }
 
 // For a function of two elements that has no vector form.

@@ -18,11 +18,16 @@ struct MapRun {
   int64_t count;  // At least 1.
 };
 
+// A link of chain.h. Its true signature names the vectors of the processor at hand.
+using LinkFn = void (*)();
+
 // An element-wise function on one type, compiled for this processor. Each element's result is the
 // same however the work is cut into runs.
 struct MapLoop {
   void (*run)(const MapRun&) = nullptr;
   double nanoseconds_each = 0;
+  // Where the function has them: for when a chain holds its first input, and its second.
+  std::array<LinkFn, 2> links = {};
 
   explicit operator bool() const { return run != nullptr; }
   // For a function of one input.
@@ -39,6 +44,7 @@ enum class UnaryFn {
   kRelu,
   kRelu6,
   // On float and double.
+  kSquare,
   kSqrt,
   kRsqrt,
   kReciprocal,
@@ -69,6 +75,7 @@ enum class UnaryFn {
 
 enum class BinaryFn {
   // On float, double, int32, int64 and uint64. Integers wrap, and fail with kDivisionByZero.
+  // kAdd, kSub, kMaximum and kMinimum take the narrow integers too.
   kAdd,
   kSub,
   kMul,
@@ -91,7 +98,7 @@ enum class BinaryFn {
   kXor,
 };
 
-// On float, double, int32, int64 and uint64; the first two also on bool and string.
+// On float, double and every integer type; the first two also on bool and string.
 enum class Comparison { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual };
 
 // These fail with kTypeMismatch on a type that the function does not take.

@@ -47,6 +47,8 @@ MapLoop FindUnaryLoop(UnaryFn fn, DType dtype) {
     case UnaryFn::kRelu6:
       return SignedLoop(dtype,
                         [](auto d, auto x) HWY_ATTR { return AtMost(Relu(d, x), hn::Set(d, 6)); });
+    case UnaryFn::kSquare:
+      return cheap([](auto, auto x) HWY_ATTR { return x * x; });
     case UnaryFn::kSqrt:
       return costly([](auto, auto x) HWY_ATTR { return hn::Sqrt(x); });
     case UnaryFn::kRsqrt:
@@ -68,11 +70,11 @@ MapLoop FindUnaryLoop(UnaryFn fn, DType dtype) {
     case UnaryFn::kLog1p:
       return costly([](auto d, auto x) HWY_ATTR { return Log1p(d, x); });
     case UnaryFn::kSin:
-      return costly([](auto d, auto x) HWY_ATTR { return Sin(d, x); });
+      return costly(Branching{[](auto d, auto x) HWY_ATTR { return Sin(d, x); }});
     case UnaryFn::kCos:
-      return costly([](auto d, auto x) HWY_ATTR { return Cos(d, x); });
+      return costly(Branching{[](auto d, auto x) HWY_ATTR { return Cos(d, x); }});
     case UnaryFn::kTan:
-      return costly([](auto d, auto x) HWY_ATTR { return Tan(d, x); });
+      return costly(Branching{[](auto d, auto x) HWY_ATTR { return Tan(d, x); }});
     case UnaryFn::kTanh:
       return costly([](auto d, auto x) HWY_ATTR { return Tanh(d, x); });
     case UnaryFn::kErf:

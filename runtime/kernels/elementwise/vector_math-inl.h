@@ -9,86 +9,43 @@
 #define GRAPHD_KERNELS_VECTOR_MATH_INL_H_
 #endif
 
-#include <hwy/highway.h>
-
-#include <cstddef>
 #include <limits>
 #include <numbers>
 #include <type_traits>
 
+#include "runtime/kernels/elementwise/avx512_math-inl.h"
+#include "runtime/kernels/elementwise/polynomials-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class D>
-inline constexpr int kMantissaBits = std::numeric_limits<hn::TFromD<D>>::digits - 1;
-
-// A constant that differs between the two precisions.
-template <class D>
-HWY_INLINE hn::Vec<D> SetEither(D d, float for_float, double for_double) {
-  return hn::Set(d, sizeof(hn::TFromD<D>) == sizeof(float) ? for_float : for_double);
-}
-
-template <size_t kCount, class D, class V, class T>
-HWY_INLINE V Horner(D d, V x, const T* coefficients) {
-  const V first = hn::Set(d, *coefficients);
-  if constexpr (kCount == 1) {
-    return first;
-  } else {
-    return hn::MulAdd(Horner<kCount - 1>(d, x, coefficients + 1), x, first);
-  }
-}
-
-// The coefficients for either precision, from the constant term up.
-template <class D, class V, size_t kFloatCount, size_t kDoubleCount>
-HWY_INLINE V Polynomial(D d, V x, const float (&for_float)[kFloatCount],
-                        const double (&for_double)[kDoubleCount]) {
-  if constexpr (sizeof(hn::TFromD<D>) == sizeof(float)) {
-    return Horner<kFloatCount>(d, x, for_float);
-  } else {
-    return Horner<kDoubleCount>(d, x, for_double);
-  }
-}
-
-// Whether Min and Max give their second operand if either is NaN, as x86's instructions do.
-inline constexpr bool kSecondWinsOnNan = HWY_TARGET <= HWY_SSSE3;
-
-// These keep a NaN in `x`.
-template <class V>
-HWY_INLINE V AtMost(V x, V limit) {
-  return kSecondWinsOnNan ? hn::Min(limit, x) : hn::IfThenElse(x > limit, limit, x);
-}
-template <class V>
-HWY_INLINE V AtLeast(V x, V limit) {
-  return kSecondWinsOnNan ? hn::Max(limit, x) : hn::IfThenElse(x < limit, limit, x);
-}
-
-// Adding this to a small number rounds it to an integer, which lands in the sum's lowest bits.
-template <class D>
-HWY_INLINE hn::Vec<D> RoundingShift(D d) {
-  return SetEither(d, 0x1.8p23F, 0x1.8p52);
-}
 
 namespace detail {
 
 template <class D>
 inline constexpr int kExponentBias = std::numeric_limits<hn::TFromD<D>>::max_exponent - 1;
 
-// ln 2 in two parts. The first is short, so that its product with any exponent is exact.
-template <class D>
-HWY_INLINE hn::Vec<D> Ln2High(D d) {
-  return SetEither(d, 0x1.62e4p-1F, 0x1.62e42fefa2p-1);
-}
-template <class D>
-HWY_INLINE hn::Vec<D> Ln2Low(D d) {
-  return SetEither(d, 1.4286068e-06F, 7.371002565167799e-13);
-}
-
 // Minus zero, which the compiler can leave out of a sum.
 template <class D>
 HWY_INLINE hn::Vec<D> NoCorrection(D d) {
   return hn::Set(d, -0.0);
+}
+
+// (exp(kScale r) - 1) / kScale, where kScale r is within ln 2 / 2 of zero.
+template <int kScale = 1, class D, class V>
+HWY_INLINE V SmallExpm1(D d, V r) {
+  constexpr float kFloats[] = {0.49999997F, 0.16666543F, 0.0416672F, 0.008366544F, 0.0013882412F};
+  constexpr double kDoubles[] = {0.5,
+                                 0.16666666666666677,
+                                 0.041666666666666505,
+                                 0.00833333333332166,
+                                 0.001388888888896272,
+                                 0.0001984126988604959,
+                                 2.4801587171968618e-05,
+                                 2.755724428359503e-06,
+                                 2.7557403029921093e-07,
+                                 2.510901257566568e-08,
+                                 2.0875240418592146e-09};
+  return hn::MulAdd(r * r, Polynomial<kScale>(d, r, kFloats, kDoubles), r);
 }
 
 // Splits x + correction into n ln 2 + r and returns exp(r) - 1. The lowest bits of `biased_n`
@@ -99,12 +56,7 @@ HWY_INLINE V ReducedExpm1(D d, V x, V correction, int bias, V& biased_n) {
   biased_n = hn::MulAdd(x, hn::Set(d, std::numbers::log2e), shift);
   const V n = biased_n - shift;
   const V r = hn::NegMulAdd(n, Ln2Low(d), hn::NegMulAdd(n, Ln2High(d), x) + correction);
-  const V rest = Polynomial(
-      d, r, {0.49999997F, 0.16666543F, 0.0416672F, 0.008366544F, 0.0013882412F},
-      {0.5, 0.16666666666666677, 0.041666666666666505, 0.00833333333332166, 0.001388888888896272,
-       0.0001984126988604959, 2.4801587171968618e-05, 2.755724428359503e-06, 2.7557403029921093e-07,
-       2.510901257566568e-08, 2.0875240418592146e-09});
-  return hn::MulAdd(r * r, rest, r);
+  return SmallExpm1(d, r);
 }
 
 // The power of two whose exponent field is the lowest bits of `field`.
@@ -113,28 +65,22 @@ HWY_INLINE hn::Vec<D> PowerOfTwo(D d, Bits field) {
   return hn::BitCast(d, hn::ShiftLeft<kMantissaBits<D>>(field));
 }
 
-// x 2^n, where n is biased twice, since 2^n may itself overflow or be denormal.
-template <class D, class V>
-HWY_INLINE V TimesPowerOfTwo(D d, V x, V biased_n) {
-#if HWY_TARGET <= HWY_AVX3
-  const V n = biased_n - (RoundingShift(d) + hn::Set(d, 2 * kExponentBias<D>));
-  if constexpr (std::is_same_v<V, hn::Vec512<float>>) return {_mm512_scalef_ps(x.raw, n.raw)};
-  if constexpr (std::is_same_v<V, hn::Vec512<double>>) return {_mm512_scalef_pd(x.raw, n.raw)};
-#endif
-  const auto both = hn::BitCast(hn::RebindToUnsigned<D>(), biased_n);
-  const auto half = hn::ShiftRight<1>(both);
-  return x * PowerOfTwo(d, half) * PowerOfTwo(d, both - half);
-}
-
-// exp(x + correction), for an x that is at most a little past overflow.
+// exp(x + correction), for an x that is at most a little past overflow. Lanes that must give zero
+// skip the scaling, which is slow where it underflows.
 template <class D, class V>
 HWY_INLINE V BoundedExp(D d, V x, V correction) {
-  // Lanes that must give zero skip the arithmetic, which is slow where it underflows.
-  const auto vanishes = x < SetEither(d, -104, -746);
+  const V lowest = SetEither(d, -104, -746);
+#if HWY_TARGET <= HWY_AVX3
+  if constexpr (sizeof(V) == 64) return avx512::Exp(d, x, correction, lowest);
+#endif
   V biased_n;
-  const V expm1 =
-      ReducedExpm1(d, hn::IfThenZeroElse(vanishes, x), correction, 2 * kExponentBias<D>, biased_n);
-  return hn::IfThenZeroElse(vanishes, TimesPowerOfTwo(d, expm1 + hn::Set(d, 1), biased_n));
+  // 2^n comes in two halves, since it may itself overflow or be denormal.
+  const V y = ReducedExpm1(d, x, correction, 2 * kExponentBias<D>, biased_n) + hn::Set(d, 1);
+  const auto both = hn::BitCast(hn::RebindToUnsigned<D>(), biased_n);
+  const auto half = hn::ShiftRight<1>(both);
+  const auto vanishes = x < lowest;
+  return hn::IfThenZeroElse(vanishes, y) * hn::IfThenZeroElse(vanishes, PowerOfTwo(d, half)) *
+         hn::IfThenZeroElse(vanishes, PowerOfTwo(d, both - half));
 }
 
 // exp(x) - 1 for an x from -40 to a little past overflow, and not denormal.
@@ -168,6 +114,20 @@ HWY_INLINE V SquareError([[maybe_unused]] D d, V x, V square) {
   const V high = spread - (spread - x);
   return (high * high - square) + (x - high) * (x + high);
 #endif
+}
+
+// n ln 2 + log(1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+template <class D, class V>
+HWY_INLINE V LogOfParts(D d, V f, V n) {
+  // log(1 + f) = 2 atanh(s) = f - s (f - series).
+  const V s = f / (f + hn::Set(d, 2));
+  const V series =
+      s * s *
+      Polynomial(d, s * s, {0.66666776F, 0.3997753F, 0.29872003F},
+                 {0.6666666666666734, 0.3999999999941401, 0.2857142874253099, 0.22222198558594938,
+                  0.18183565087990758, 0.15314030819578398, 0.1479615044598725});
+  const V low = hn::MulSub(s, f - series, n * Ln2Low(d));
+  return hn::MulAdd(n, Ln2High(d), f - low);
 }
 
 // The chance that a standard normal variable exceeds `magnitude`, which is not negative.
@@ -211,12 +171,21 @@ HWY_INLINE V Expm1(D d, V x) {
 
 template <class D, class V>
 HWY_INLINE V Log(D d, V x) {
-  const hn::RebindToUnsigned<D> du;
   const V one = hn::Set(d, 1);
+#if HWY_TARGET <= HWY_AVX3
+  if constexpr (sizeof(V) == 64) {
+    V n;
+    const V mantissa = avx512::Mantissa(x, n);
+    const auto halve = mantissa > hn::Set(d, std::numbers::sqrt2);
+    return detail::LogOfParts(d, hn::IfThenElse(halve, mantissa * hn::Set(d, 0.5), mantissa) - one,
+                              hn::IfThenElse(halve, n + one, n));
+  }
+#endif
+  const hn::RebindToUnsigned<D> du;
   const auto denormal = x < hn::Set(d, std::numeric_limits<hn::TFromD<D>>::min());
   const auto bits = hn::BitCast(du, hn::IfThenElse(denormal, x * hn::Set(d, 0x1p64), x));
 
-  // x = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+  // x = 2^n (1 + f).
   const auto one_bits = hn::BitCast(du, one);
   const auto carry = one_bits - hn::BitCast(du, hn::Set(d, std::numbers::sqrt2 / 2));
   const auto field = hn::ShiftRight<kMantissaBits<D>>(bits + carry);
@@ -225,15 +194,7 @@ HWY_INLINE V Log(D d, V x) {
   const V n = (RoundingShift(d) | hn::BitCast(d, field)) -
               hn::IfThenElse(denormal, shift + hn::Set(d, 64), shift);
 
-  // log(1 + f) = 2 atanh(s) = f - s (f - series).
-  const V s = f / (f + hn::Set(d, 2));
-  const V series =
-      s * s *
-      Polynomial(d, s * s, {0.66666776F, 0.3997753F, 0.29872003F},
-                 {0.6666666666666734, 0.3999999999941401, 0.2857142874253099, 0.22222198558594938,
-                  0.18183565087990758, 0.15314030819578398, 0.1479615044598725});
-  const V low = hn::MulSub(s, f - series, n * detail::Ln2Low(d));
-  const V result = hn::MulAdd(n, detail::Ln2High(d), f - low);
+  const V result = detail::LogOfParts(d, f, n);
 
   const V outside = hn::IfThenElse(x == hn::Zero(d), hn::Neg(hn::Inf(d)), hn::NaN(d));
   return hn::IfThenElse(x > hn::Zero(d), hn::IfThenElse(x == hn::Inf(d), x, result), outside);
@@ -248,9 +209,21 @@ HWY_INLINE V Log1p(D d, V x) {
 
 template <class D, class V>
 HWY_INLINE V Tanh(D d, V x) {
+#if HWY_TARGET <= HWY_AVX3
+  if constexpr (std::is_same_v<V, avx512::Floats>) {
+    return hn::CopySignToAbs(avx512::TanhOfMagnitude(hn::Abs(x)), x);
+  }
+#endif
+  // With 2 |x| = n ln 2 + 2 r. The rounding of ln 2 counts only where the curve is flat.
   const V magnitude = AtMost(hn::Abs(x), hn::Set(d, 20));
-  const V expm1 = detail::BoundedExpm1(d, magnitude + magnitude);
-  return detail::UnlessTiny(d, x, hn::CopySign(expm1 / (expm1 + hn::Set(d, 2)), x));
+  const V shift = RoundingShift(d) + hn::Set(d, detail::kExponentBias<D>);
+  const V biased_n = hn::MulAdd(magnitude, hn::Set(d, 2 * std::numbers::log2e), shift);
+  const V r = hn::NegMulAdd(biased_n - shift, hn::Set(d, std::numbers::ln2 / 2), magnitude);
+  const V scale = detail::PowerOfTwo(d, hn::BitCast(hn::RebindToUnsigned<D>(), biased_n));
+  const V half = hn::Set(d, 0.5);
+  const V half_expm1 =
+      hn::MulAdd(scale, detail::SmallExpm1<2>(d, r), hn::MulSub(scale, half, half));
+  return hn::CopySignToAbs(half_expm1 / (half_expm1 + hn::Set(d, 1)), x);
 }
 
 template <class D, class V>

@@ -46,15 +46,17 @@ void ForEachSliceRange(AxisSplit split, double nanoseconds_each, const Workspace
   });
 }
 
-// Covers a tensor that is not empty with calls of `body(block)`, across threads.
-template <class Body>
-void ForEachBlock(AxisSplit split, int64_t block_length, double nanoseconds_each,
-                  const Workspace& workspace, Body body) {
+// Covers a tensor that is not empty with blocks, across threads. Each task calls `start()` once,
+// and what that returns for each of its blocks.
+template <class Start>
+void ForEachBlockOfTasks(AxisSplit split, int64_t block_length, double nanoseconds_each,
+                         const Workspace& workspace, Start start) {
   const int64_t blocks = split.NumBlocks(block_length);
   const int64_t strips = (split.inner - 1) / kMaxBlockColumns + 1;
   const double elements = static_cast<double>(std::min(block_length, split.length)) *
                           static_cast<double>(std::min(kMaxBlockColumns, split.inner));
   const auto cover = [&](int64_t begin, int64_t end) {
+    auto body = start();
     int64_t strip = begin % strips;
     int64_t block = begin / strips % blocks;
     int64_t slice = begin / strips / blocks;
@@ -76,6 +78,12 @@ void ForEachBlock(AxisSplit split, int64_t block_length, double nanoseconds_each
   constexpr double kNanosecondsPerBlock = 5;
   workspace.ForEachRange(split.outer * blocks * strips,
                          kNanosecondsPerBlock + elements * nanoseconds_each, 1, cover);
+}
+
+template <class Body>
+void ForEachBlock(AxisSplit split, int64_t block_length, double nanoseconds_each,
+                  const Workspace& workspace, Body body) {
+  ForEachBlockOfTasks(split, block_length, nanoseconds_each, workspace, [&] { return body; });
 }
 
 }  // namespace graphd::kernels

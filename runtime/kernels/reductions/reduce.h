@@ -9,6 +9,8 @@
 // number of threads never changes a result.
 namespace graphd::kernels {
 
+class Evaluation;
+
 using AxisSet = std::bitset<kMaxRank>;
 
 enum class Reduction { kSum, kMean, kProd, kMax, kMin, kAll, kAny };
@@ -17,6 +19,11 @@ enum class Reduction { kSum, kMean, kProd, kMax, kMin, kAll, kAny };
 // given shape, which is the input's without `axes` or with ones there. Long sums are added in
 // blocks, so that their error grows with the logarithm of the length.
 Tensor Reduce(Reduction reduction, const Tensor& input, AxisSet axes, const Shape& shape,
+              const Workspace& workspace);
+
+// The same bits, from a formula whose result is never held whole. Each element of the output
+// combines at least two.
+Tensor Reduce(Reduction reduction, const Evaluation& input, AxisSet axes, const Shape& shape,
               const Workspace& workspace);
 
 // Writes the int64 position of the first largest or smallest element along an axis that is not

@@ -11,6 +11,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic-inl.h"
 #include "runtime/kernels/elementwise/map_loops-inl.h"
+#include "runtime/kernels/reductions/fold_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
@@ -23,52 +24,57 @@ constexpr T Neutral() {
   return Worst<T, std::is_same_v<Combine, Maximum>>();
 }
 
-template <class Combine, class D, class T>
-HWY_INLINE void ReduceColumns(D d, const T* slice, AxisSplit split, T* totals) {
-  for (int64_t s = 0; s < split.outer; ++s) {
-    ForEachVector(d, split.inner, [&](int64_t i, auto part) HWY_ATTR {
-      auto total = part.Load(d, slice + i);
-      for (int64_t row = 1; row < split.length; ++row) {
-        total = Combine()(d, total, part.Load(d, slice + row * split.inner + i));
-      }
-      part.Store(total, d, totals + i);
-    });
-    slice += split.length * split.inner;
-    totals += split.inner;
-  }
+template <class T, class Combine>
+HWY_FLATTEN void CombineRows(const void* start, const void* rows, int64_t count, int64_t stride,
+                             int64_t columns, void* totals) {
+  const hn::ScalableTag<T> d;
+  ForEachVector(d, columns, [&](int64_t i, auto part) HWY_ATTR {
+    auto total = part.Load(d, static_cast<const T*>(start) + i);
+    for (int64_t row = 0; row < count; ++row) {
+      total = Combine()(d, total, part.Load(d, static_cast<const T*>(rows) + row * stride + i));
+    }
+    part.Store(total, d, static_cast<T*>(totals) + i);
+  });
 }
 
 template <class T, class Combine>
 HWY_FLATTEN void ReduceSlices(const void* input, AxisSplit split, void* output) {
   const hn::ScalableTag<T> d;
-  const T* row = static_cast<const T*>(input);
+  const T* slice = static_cast<const T*>(input);
   T* const totals = static_cast<T*>(output);
-  if (split.inner > 1) return ReduceColumns<Combine>(d, row, split, totals);
-  // Folding the lanes of a vector takes about four steps itself.
-  if (split.length <= 4) {
-    return ReduceColumns<Combine>(hn::CappedTag<T, 1>(), row, {split.outer, split.length, 1},
-                                  totals);
+  if (split.inner == 1) {
+    return FoldRows(d, slice, split.outer, split.length, Neutral<Combine, T>(), Combine(), totals);
   }
-  for (int64_t r = 0; r < split.outer; ++r, row += split.length) {
-    totals[r] = FoldVectors(d, split.length, Neutral<Combine, T>(), Combine(),
-                            [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, row + i); });
+  for (int64_t s = 0; s < split.outer; ++s, slice += split.length * split.inner) {
+    CombineRows<T, Combine>(slice, slice + split.inner, split.length - 1, split.inner, split.inner,
+                            totals + s * split.inner);
   }
 }
 
-SliceReduction FindSliceReductionHere(BinaryFn fn, DType dtype) {
-  if (fn == BinaryFn::kAnd) return ReduceSlices<uint8_t, Minimum>;
-  if (fn == BinaryFn::kOr) return ReduceSlices<uint8_t, Maximum>;
-  SliceReduction loop = nullptr;
-  if (fn == BinaryFn::kAdd || fn == BinaryFn::kMul) {
-    Dispatch<float, double, uint32_t, uint64_t>(Signless(dtype), [&]<class T>(T) {
-      loop = fn == BinaryFn::kAdd ? ReduceSlices<T, Plus> : ReduceSlices<T, Times>;
-    });
-  } else {
-    DispatchWide(dtype, [&]<class T>(T) {
-      loop = fn == BinaryFn::kMaximum ? ReduceSlices<T, Maximum> : ReduceSlices<T, Minimum>;
-    });
-  }
-  return loop;
+template <class Combine, class... Types>
+ReductionLoops LoopsOf(DType dtype) {
+  ReductionLoops loops{};
+  Dispatch<Types...>(dtype, [&]<class T>(T) {
+    loops = {ReduceSlices<T, Combine>, CombineRows<T, Combine>};
+  });
+  return loops;
+}
+
+template <class Combine>
+ReductionLoops WrappingLoops(DType dtype) {
+  return LoopsOf<Combine, float, double, uint32_t, uint64_t>(Signless(dtype));
+}
+
+template <class Combine>
+ReductionLoops OrderedLoops(DType dtype) {
+  return LoopsOf<Combine, float, double, int32_t, int64_t, uint64_t, uint8_t>(
+      dtype == DType::kBool ? DType::kUInt8 : dtype);
+}
+
+ReductionLoops FindReductionLoopsHere(BinaryFn fn, DType dtype) {
+  if (fn == BinaryFn::kAdd) return WrappingLoops<Plus>(dtype);
+  if (fn == BinaryFn::kMul) return WrappingLoops<Times>(dtype);
+  return fn == BinaryFn::kMaximum ? OrderedLoops<Maximum>(dtype) : OrderedLoops<Minimum>(dtype);
 }
 
 template <bool kLargest, class V>
@@ -181,12 +187,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace graphd::kernels {
 
-HWY_EXPORT(FindSliceReductionHere);
+HWY_EXPORT(FindReductionLoopsHere);
 HWY_EXPORT(FindExtremeSearchHere);
 HWY_EXPORT(FindAboveSearchHere);
 
-SliceReduction FindSliceReduction(BinaryFn fn, DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(FindSliceReductionHere)(fn, dtype);
+ReductionLoops FindReductionLoops(BinaryFn fn, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(FindReductionLoopsHere)(fn, dtype);
 }
 
 ExtremeSearch FindExtremeSearch(bool largest, DType dtype) {

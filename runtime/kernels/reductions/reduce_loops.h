@@ -21,8 +21,17 @@ constexpr T Worst() {
 // this suits slices that are either single rows or small.
 using SliceReduction = void (*)(const void* input, AxisSplit split, void* output);
 
-// For kAdd, kMul, kMaximum and kMinimum on the wide types, and for kAnd and kOr on bool.
-SliceReduction FindSliceReduction(BinaryFn fn, DType dtype);
+// totals = start, combined with each of `count` rows in turn. `start` may be `totals`.
+using RowCombination = void (*)(const void* start, const void* rows, int64_t count, int64_t stride,
+                                int64_t columns, void* totals);
+
+struct ReductionLoops {
+  SliceReduction reduce_slices;
+  RowCombination combine_rows;
+};
+
+// For kAdd and kMul on the wide types, and kMaximum and kMinimum also on uint8 and bool.
+ReductionLoops FindReductionLoops(BinaryFn fn, DType dtype);
 
 // Writes the position along the middle axis of the first largest or smallest element, for the first
 // `columns` of each slice. NaN is passed over; a column of nothing else gives 0. The length is from

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/graph/fused_formula.h"
+#include "runtime/plan/fusions/formulas.h"
 #include "runtime/plan/fusions/rewriter.h"
 
 namespace graphd::runtime {
@@ -14,15 +14,6 @@ using kernels::Formula;
 
 // They all stay in memory until the group runs, and each is a stream for the prefetcher.
 constexpr size_t kMaxInputs = 10;
-
-bool IsScalarConstant(Endpoint value) {
-  return value.node->Is("Const") && value.constant()->rank() == 0;
-}
-
-bool IsFusable(const Node& node) {
-  const auto is_text = [](Endpoint input) { return input.type().dtype == DType::kString; };
-  return node.op->loop && std::ranges::none_of(node.inputs, is_text) && node.op->loop(node);
-}
 
 // Grows from its last node backwards.
 struct Group {
@@ -67,32 +58,6 @@ Groups FindGroups(const Draft& draft) {
   return groups;
 }
 
-std::shared_ptr<FusedFormula> Spell(const Group& group) {
-  absl::flat_hash_map<Endpoint, int> terms;
-  const auto add_term = [&](Endpoint value) {
-    return terms.emplace(value, static_cast<int>(terms.size())).second;
-  };
-  std::ranges::for_each(group.inputs, add_term);
-  std::vector<Tensor> scalars;
-  for (const Node* node : group.nodes) {
-    for (const Endpoint input : node->inputs) {
-      if (IsScalarConstant(input) && add_term(input)) scalars.push_back(*input.constant());
-    }
-  }
-  std::vector<Formula::Step> steps;
-  std::vector<FusedFormula::Origin> origins;
-  for (auto next = group.nodes.rbegin(); next != group.nodes.rend(); ++next) {
-    const Node& node = **next;
-    steps.push_back({node.op->loop(node), node.outputs[0].dtype});
-    for (const Endpoint input : node.inputs) steps.back().operands.push_back(terms.at(input));
-    origins.push_back({node.name, node.op, node.written_op});
-    add_term({&node});
-  }
-  return std::make_shared<FusedFormula>(
-      Formula(static_cast<int>(group.inputs.size()), std::move(scalars), std::move(steps)),
-      std::move(origins));
-}
-
 }  // namespace
 
 void FuseElementwise(Draft& draft, const kernels::Workspace& workspace) {
@@ -101,8 +66,11 @@ void FuseElementwise(Draft& draft, const kernels::Workspace& workspace) {
     const auto found = groups.find(last.id);
     if (found == groups.end() || found->second.nodes.size() == 1) return;
     const Group& group = found->second;
-    rewriter.Replace("_Formula", group.inputs,
-                     {{"formula", Tensor::FromResource(Spell(group), workspace.account())}});
+    rewriter.Replace(
+        "_Formula", group.inputs,
+        {{"formula",
+          Tensor::FromResource(std::make_shared<FusedFormula>(Spell(group.nodes, group.inputs)),
+                               workspace.account())}});
   });
 }
 

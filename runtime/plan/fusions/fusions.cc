@@ -9,6 +9,7 @@
 #include "runtime/plan/fusions/fuse_epilogue.h"
 #include "runtime/plan/fusions/fuse_gelu.h"
 #include "runtime/plan/fusions/fuse_layer_norm.h"
+#include "runtime/plan/fusions/fuse_reduction.h"
 
 namespace graphd::runtime {
 namespace {
@@ -26,7 +27,7 @@ std::span<const Fusion> Fusions() {
       {"append", AtEachNode<FuseAppend>},     {"layer_norm", AtEachNode<FuseLayerNorm>},
       {"gelu", AtEachNode<FuseGelu>},         {"attention", AtEachNode<FuseAttention>},
       {"epilogue", AtEachNode<FuseEpilogue>}, {"convolution", AtEachNode<FuseConvolution>},
-      {"elementwise", FuseElementwise},
+      {"elementwise", FuseElementwise},       {"reduction", AtEachNode<FuseReduction>},
   };
   return fusions;
 }
