@@ -1,10 +1,13 @@
 """The examples' models through the Python client, RPC included, against ONNX Runtime.
 
-Usage: python -m tests.bench.decoding_bench [--threads N] [gpt2] [smollm2] [whisper] [floor] [remote] [crowd]
+Usage: python -m tests.bench.decoding_bench [--threads N] [JOB]...
+
+The jobs are gpt2, smollm2, whisper, floor, remote and crowd.
 """
 
 import argparse
 import itertools
+import math
 import os
 import statistics
 import sys
@@ -67,6 +70,7 @@ class Contest:
 
     def __init__(self, name, session, threads):
         self.name, self.session, self.threads = name, session, threads
+        self.title = name.split("/")[-1]
         self.decoder = Decoder(session, session.model)
         self.peer = OnnxRuntimeModel(folder_of(name) / "decoder.onnx", threads)
         self.our_encoded, self.their_encoded = {}, {}
@@ -83,11 +87,11 @@ class Contest:
         self.our_encoded, self.their_encoded = (side() for side in sides)
         for name, expected in self.their_encoded.items():
             np.testing.assert_allclose(self.our_encoded[name].numpy(), expected, atol=0.01)
-        return compare(f"{self.name}, encoder", *map(timed, sides), TURNS, at_least=LEAST_RATIO)
+        return compare(f"{self.title}, encoder", *map(timed, sides), TURNS, at_least=LEAST_RATIO)
 
     def prompt(self, length):
         sides = (lambda: self._ours(length), lambda: next(self._theirs(length, self.peer)))
-        title = f"{self.name}, prompt of {length}"
+        title = f"{self.title}, prompt of {length}"
         return compare(title, *map(timed, sides), TURNS, at_least=LEAST_RATIO)
 
     def token(self, context, remote=None):
@@ -97,7 +101,7 @@ class Contest:
         if list(itertools.islice(ours, 3)) != list(itertools.islice(theirs, 3)):
             sys.exit(f"{self.name}: the tokens differ at context {context}")
         return compare(
-            f"{self.name}, token at {context}{', peer behind gRPC' if remote else ''}",
+            f"{self.title}, token at {context}{', peer behind gRPC' if remote else ''}",
             *(timed(side.__next__, TOKENS_A_TURN) for side in (ours, theirs)),
             TURNS,
             at_least=LEAST_REMOTE_RATIO if remote else LEAST_RATIO,
@@ -105,15 +109,23 @@ class Contest:
         )
 
     def token_against_floor(self, context):
-        """The floor is to read the weights and the cache once."""
-        state = self._ours(context)
-        weights = (folder_of(self.name) / "decoder.onnx.data").stat().st_size
-        size = weights + sum(handle.numpy().nbytes for handle in state.inputs.values())
-        ours = self.decoder.generate(state)
-        with started(BIN / "memory_floor", str(self.threads)) as floor:
+        """Through the C++ client. The floor is to read the weights and the cache once."""
+        shapes = (past.shape for past in empty_cache(self.peer.shapes).values())
+        cache = sum(4 * context * math.prod(s[1::2]) for s in shapes)
+        size = cache + (folder_of(self.name) / "decoder.onnx.data").stat().st_size
+        # The context is right halfway through the turns, and stays within the model's positions.
+        first = context - (TURNS + 1) * TOKENS_A_TURN // 2
+        with (
+            started(BIN / "decoding_bench", self.session.target, str(first)) as ours,
+            started(BIN / "memory_floor", str(self.threads)) as floor,
+        ):
+            expected = itertools.islice(self._theirs(first, self.peer), 3)
+            if ask(ours, 3).split()[1:] != list(map(str, expected)):
+                sys.exit(f"{self.name}: the tokens differ at context {context}")
+            time.sleep(REST_SECONDS)
             return compare(
-                f"{self.name}, token at {context} / reading memory",
-                timed(ours.__next__, TOKENS_A_TURN // 2),
+                f"{self.title}, token at {context} / reading memory",
+                lambda: float(ask(ours, TOKENS_A_TURN).split()[0]),
                 lambda: float(ask(floor, size)),
                 TURNS,
                 within=MOST_TIMES_THE_FLOOR,
@@ -142,7 +154,7 @@ class Contest:
 
             return [
                 compare(
-                    f"{self.name}, {few} clients at once, a token",
+                    f"{self.title}, {few} clients at once, a token",
                     lambda: turn(ours[:few], 12),
                     lambda: min(turn(peer, 4) for peer in peers),
                     5,
@@ -150,7 +162,7 @@ class Contest:
                     row=18,
                 ),
                 compare(
-                    f"{self.name}, a token of {many} clients / of {few}",
+                    f"{self.title}, a token of {many} clients / of {few}",
                     lambda: turn(ours, 4),
                     lambda: turn(ours[:few], 12),
                     3,

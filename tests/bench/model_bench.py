@@ -88,6 +88,8 @@ def random_feed(port, size):
     open_dims = iter(size.split("x"))
     shape = [dim if isinstance(dim, int) else int(next(open_dims, 1)) for dim in port.shape]
     random = np.random.default_rng(0)
+    if port.name.startswith("past_key_values"):
+        shape[2] = 0
     if port.type == "tensor(float)":
         return random.standard_normal(shape, np.float32)
     if port.name == "input_ids":
@@ -119,8 +121,8 @@ def measure(peer, graphd, name, size):
 
 
 def name_of(path):
-    """MiniLM's files are called model.onnx and model_quantized.onnx."""
-    stem = Path(path).stem
+    """Pretrained models have files such as decoder.onnx and model_quantized.onnx."""
+    stem = Path(path).parent.name if Path(path).stem == "decoder" else Path(path).stem
     return stem.replace("model", "MiniLM") if "MiniLM" in str(path) else stem
 
 
