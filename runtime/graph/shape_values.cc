@@ -6,9 +6,9 @@
 namespace graphd::runtime {
 namespace {
 
-constexpr int kMaxNodesFollowed = 64;
+constexpr int kMaxNodesFollowed = 128;
 
-// A number, or else one dimension of a tensor.
+// A number, or one dimension of a tensor, or with neither something that only a run can tell.
 struct Element {
   std::optional<int64_t> number;
   Endpoint tensor;
@@ -35,7 +35,8 @@ class Tracer {
     if (const Tensor* constant = value.constant()) return NumbersOf(*constant);
     const Node& node = *value.node;
     if (node.Is("Shape")) return DimsOf(node.inputs[0]);
-    if (node.Is("ConcatV2")) return TraceConcat(node);
+    if (node.Is("ConcatV2")) return TraceEach(std::span(node.inputs).first(node.inputs.size() - 1));
+    if (node.Is("Pack")) return TraceEach(node.inputs);
     if (PicksFromFirstInput(node)) return TracePick(node);
     return std::nullopt;
   }
@@ -57,10 +58,11 @@ class Tracer {
     return elements;
   }
 
-  std::optional<Elements> TraceConcat(const Node& node) {
+  std::optional<Elements> TraceEach(std::span<const Endpoint> inputs) {
     Elements elements;
-    for (const Endpoint input : std::span(node.inputs).first(node.inputs.size() - 1)) {
-      const std::optional<Elements> part = Trace(input);
+    for (const Endpoint input : inputs) {
+      std::optional<Elements> part = Trace(input);
+      if (!part && IsShapeLike(input.type())) part.emplace(input.type().shape.num_elements());
       if (!part) return std::nullopt;
       elements.insert(elements.end(), part->begin(), part->end());
     }
@@ -114,6 +116,25 @@ bool IsDimOf(const Element& element, Endpoint tensor, int axis) {
 }
 
 }  // namespace
+
+Shape StaticPartOf(Value shape) {
+  const auto elements = Tracer(shape.builder().workspace()).Trace(shape.endpoint());
+  if (!elements) return Shape::UnknownRank();
+  Shape known;
+  for (const Element& element : *elements) {
+    known.push_back(element.number > 0 ? *element.number : kUnknownDim);
+  }
+  return known;
+}
+
+bool SpellsDimsOf(Value shape, Value data, const std::vector<std::optional<int>>& axes) {
+  const auto elements = Tracer(shape.builder().workspace()).Trace(shape.endpoint());
+  return elements && std::ranges::equal(*elements, axes, [&](const Element& element, auto axis) {
+           if (!axis) return element.number == -1;
+           if (!element.number) return IsDimOf(element, data.endpoint(), *axis);
+           return element.number > 0 && element.number == data.shape()[*axis];
+         });
+}
 
 Value FoldStaticDims(Value value) {
   if (value.constant() != nullptr) return value;

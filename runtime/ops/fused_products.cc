@@ -1,9 +1,10 @@
-// Matrix products together with what follows them. Only the passes of a plan make these.
+// Matrix products together with what surrounds them. Only the passes of a plan make these.
 
 #include <map>
 
 #include "runtime/kernels/products/attention.h"
 #include "runtime/kernels/products/fused_matmul.h"
+#include "runtime/kernels/products/rotary.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
 
@@ -79,6 +80,11 @@ void Attention(KernelContext& context) {
                                        context.output_shape(0), context.workspace()));
 }
 
+void Rotary(KernelContext& context) {
+  kernels::Rotary(context.input(0), context.input(1), context.input(2), context.AllocateOutput(0),
+                  context.workspace());
+}
+
 const RegisterOps kOps{
     {.name = "_FusedMatMul",
      .doc = "activation(a b + bias) + residual; the addends are the bias, the residual or both.",
@@ -97,6 +103,17 @@ const RegisterOps kOps{
      .attrs = {&kTransposeA, &kTransposeB, &kProductNode, &kProductOp, &kScale, &kZeroesNan},
      .infer = InferAttention,
      .kernel = Attention},
+    {.name = "_Rotary",
+     .doc = "Turns each element in the first half of x's last axis, with its twin in the second.",
+     .inputs = {{"x", kWideFloats, kOperand},
+                {"cosine", kWideFloats, kOperand},
+                {"sine", kWideFloats, kOperand}},
+     .infer =
+         [](InferContext& context) {
+           context.AddOutput(context.dtype(0),
+                             BroadcastWithInputsFrom(context, 1, context.shape(0)));
+         },
+     .kernel = Rotary},
 };
 
 }  // namespace

@@ -24,15 +24,21 @@ OpDef SoftmaxOp(std::string_view name, std::string_view doc, decltype(kernels::S
           }};
 }
 
-void InferLayerNorm(InferContext& context) {
+void InferNorm(InferContext& context) {
   context.RequireRankAtLeast(0, 1);
-  const Shape scaled = Broadcast(context.shape(0), context.shape(1));
-  context.AddOutput(context.dtype(0), Broadcast(scaled, context.shape(2)));
+  Shape shape = context.shape(0);
+  for (int i = 1; i < context.num_inputs(); ++i) shape = Broadcast(shape, context.shape(i));
+  context.AddOutput(context.dtype(0), std::move(shape));
 }
 
 void LayerNorm(KernelContext& context) {
   kernels::LayerNorm(context.input(0), context.input(1), context.input(2), context.attr(kEpsilon),
                      context.AllocateOutput(0), context.workspace());
+}
+
+void RmsNorm(KernelContext& context) {
+  kernels::RmsNorm(context.input(0), context.input(1), context.attr(kEpsilon),
+                   context.AllocateOutput(0), context.workspace());
 }
 
 const RegisterOps kOps{
@@ -43,8 +49,15 @@ const RegisterOps kOps{
      .inputs = {{"x", kFloats, kT | kOverwrite}, {"scale", kFloats, kT}, {"offset", kFloats, kT}},
      .attrs = {&kEpsilon},
      .traits = kWidens,
-     .infer = InferLayerNorm,
+     .infer = InferNorm,
      .kernel = LayerNorm},
+    {.name = "RmsNorm",
+     .doc = "x / sqrt(mean(x^2) + epsilon) * scale, along the last axis.",
+     .inputs = {{"x", kFloats, kT | kOverwrite}, {"scale", kFloats, kT}},
+     .attrs = {&kEpsilon},
+     .traits = kWidens,
+     .infer = InferNorm,
+     .kernel = RmsNorm},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
+#include "runtime/kernels/products/repeated_matrices.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
@@ -13,6 +14,8 @@ namespace {
 const Attr<std::vector<int64_t>> kSqueezeDims{"squeeze_dims", {}};
 // Not TensorFlow's: a 0 in the shape stands for the input's dimension on that axis, as in ONNX.
 const Attr<bool> kZeroKeepsDim{"zero_keeps_dim", false};
+// Nor this: what is known of the result, although the shape is computed.
+const Attr<Shape> kKnownShape{"known_shape", Shape::UnknownRank()};
 
 using AxisSet = std::bitset<kMaxRank>;
 
@@ -50,9 +53,9 @@ Shape KeepDims(Shape target, const Shape& source) {
   return target;
 }
 
-void InferReshape(InferContext& context) {
+Shape ReshapedShape(InferContext& context) {
   std::optional<Dims> dims = context.ints(1);
-  if (!dims) return context.AddOutput(context.dtype(0), SpelledShape(context, 1));
+  if (!dims) return SpelledShape(context, 1);
   VectorLength(context, 1);
   Shape target(*std::move(dims));
   Require(std::ranges::count(target, kUnknownDim) <= 1, kBadSize,
@@ -70,7 +73,15 @@ void InferReshape(InferContext& context) {
             "requested shape has {}",
             source, target, source.num_elements(), result.num_elements());
   }
-  context.AddOutput(context.dtype(0), std::move(result));
+  return result;
+}
+
+void InferReshape(InferContext& context) {
+  const Shape shape = ReshapedShape(context);
+  std::optional<Shape> merged = Merge(shape, context.attr(kKnownShape));
+  Require(merged.has_value(), kShapeMismatch, "the result must have shape {}, got {}",
+          context.attr(kKnownShape), shape);
+  context.AddOutput(context.dtype(0), *std::move(merged));
 }
 
 void RunReshape(KernelContext& context) {
@@ -78,6 +89,13 @@ void RunReshape(KernelContext& context) {
   std::optional<Tensor> view = kernels::ReshapedView(context.input(0), shape);
   if (!view) view = kernels::Clone(context.input(0), context.workspace()).Reshaped(shape);
   context.SetOutput(0, *std::move(view));
+}
+
+void RepeatMatrices(KernelContext& context) {
+  auto repeated =
+      kernels::RepeatedMatrices::Of(context.input(0), context.output_shape(0), context.account());
+  if (!repeated) return RunReshape(context);
+  context.SetOutput(0, *std::move(repeated));
 }
 
 void InferExpandDims(InferContext& context) {
@@ -157,9 +175,16 @@ const RegisterOps kOps{
     {.name = "Reshape",
      .doc = "The same elements in another shape, of which one dimension may be -1.",
      .inputs = {{"tensor", kValues, kStrided}, {"shape", kIndexTypes}},
-     .attrs = {&kZeroKeepsDim},
+     .attrs = {&kZeroKeepsDim, &kKnownShape},
      .infer = InferReshape,
      .kernel = RunReshape},
+    {.name = "_RepeatMatrices",
+     .doc =
+         "Reshape of a broadcast, whose copies of whole matrices are made only if they are read.",
+     .inputs = {{"tensor", kFloats, kStrided}, {"shape", kIndexTypes}},
+     .attrs = {&kZeroKeepsDim, &kKnownShape},
+     .infer = InferReshape,
+     .kernel = RepeatMatrices},
     {.name = "ExpandDims",
      .doc = "Inserts an axis of size 1.",
      .inputs = {{"input", kValues, kStrided}, {"axis", kIndexTypes}},

@@ -1,4 +1,4 @@
-"""LayerNorm and GELU are recognised in any spelling, and nothing else is taken for them."""
+"""Norms and GELU are recognised in any spelling, and nothing else is taken for them."""
 
 import math
 from dataclasses import dataclass
@@ -80,6 +80,18 @@ NOT_LAYER_NORMS = [
     lambda x, s, o: centered(x) / ((centered(x) ** 2).mean() + s * s).to("Sqrt") * s + o,
     lambda x, s, o: as_tensorflow(x, s, o, shifted=x + 1),
 ]
+RMS_NORMS = [
+    lambda x, s, _: s * (x * ((x**2).mean() + 1e-3).to("Rsqrt")),
+    lambda x, s, _: x * (1 / ((x * x).mean(axis=2) + 1e-3).to("Sqrt")) * s,
+    lambda x, s, _: x / (1e-3 + x.to("Square").mean()).to("Sqrt") * (s + 1),
+    lambda x, s, _: x * (((x**2).mean() + 1e-3) ** -0.5 * s),
+]
+NOT_RMS_NORMS = [
+    lambda x, s, _: s * (x * ((x**2).mean(axis=1) + 1e-3).to("Rsqrt")),
+    lambda x, s, _: s * (x * ((x * s).mean() + 1e-3).to("Rsqrt")),
+    lambda x, s, _: s * (x * (x.to("SquaredDifference", x.mean()).mean() + 1e-3).to("Rsqrt")),
+    lambda x, s, _: s * ((x + 1) * ((x**2).mean() + 1e-3).to("Rsqrt")),
+]
 GELUS = [
     lambda x, *_: x * ((x / ROOT_2).to("Erf") + 1) * 0.5,
     lambda x, *_: 0.5 * x * (1 + (x * math.sqrt(0.5)).to("Erf")),
@@ -119,6 +131,8 @@ def evaluate(session, formula, dtype):
     [
         ("LayerNorm", LAYER_NORMS, True),
         ("LayerNorm", NOT_LAYER_NORMS, False),
+        ("RmsNorm", RMS_NORMS, True),
+        ("RmsNorm", NOT_RMS_NORMS, False),
         ("Gelu", GELUS, True),
         ("Gelu", NOT_GELUS, False),
     ],

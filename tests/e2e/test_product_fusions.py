@@ -1,4 +1,4 @@
-"""The epilogue and attention passes, against the plan without them."""
+"""The epilogue, attention and rotary passes, against the plan without them."""
 
 import numpy as np
 import pytest
@@ -208,3 +208,73 @@ def test_what_is_not_attention(kernels_of):
         lambda g: g.attend(g.op("Mul", g.add(g.scores(), 23), g.dtype(0.25))),
     ]:
         assert "Softmax" in kernels_of(build)
+
+
+def repeated(g, positions, copies=3, axis=2):
+    """Two heads, each for `copies` query heads, as exporters spell it."""
+    cache = g.op("ExpandDims", g.input(2, 2, positions, 16), axis)
+    shape = [2, 2, positions, 16]
+    shape.insert(axis, copies)
+    return g.op("Reshape", g.op("BroadcastTo", cache, shape), [2, 2 * copies, positions, 16])
+
+
+@pytest.mark.parametrize(("rows", "positions"), [(1, 1), (1, 70), (19, 23), (16, 16), (3, 0)])
+@pytest.mark.parametrize("axis", [1, 2, 3, 4])
+def test_heads_that_share_keys_and_values(kernels_of, rows, positions, axis):
+    def build(g):
+        keys = g.op("Transpose", repeated(g, positions, axis=axis), [0, 1, 3, 2])
+        weights = g.op("Softmax", g.op("BatchMatMulV2", g.input(2, 6, rows, 16), keys))
+        return g.op("BatchMatMulV2", weights, repeated(g, positions, axis=axis))
+
+    assert kernels_of(build).count("_RepeatMatrices") == 2
+
+
+@pytest.mark.parametrize("order", [(1, 0, 2, 3), (0, 2, 1, 3), (0, 1, 3, 2)])
+def test_shared_heads_may_be_rearranged_and_read_by_others(kernels_of, order):
+    def build(g):
+        heads = repeated(g, 6)
+        cache = g.op("Transpose", heads, list(order))
+        weights = g.op("Softmax", g.op("BatchMatMulV2", cache, cache, adj_y=True))
+        return [g.op("BatchMatMulV2", weights, cache), g.op("Neg", heads), cache]
+
+    assert "_RepeatMatrices" in kernels_of(build)
+
+
+def halves_by_slices(g, x, begins=(0, 8), **masks):
+    masks = masks or {"begin_mask": 7, "end_mask": 7}
+    return [
+        g.op("StridedSlice", x, [0, 0, 0, b], [1, 1, 1, b + 8], [1] * 4, **masks) for b in begins
+    ]
+
+
+def halves_after_ellipsis(g, x):
+    first = g.op("StridedSlice", x, [0, 0], [0, 8], [1, 1], ellipsis_mask=1, begin_mask=2)
+    return first, g.op("StridedSlice", x, [0, -8], [0, 0], [1, 1], ellipsis_mask=1, end_mask=2)
+
+
+@pytest.mark.parametrize(
+    ("halves", "fuses"),
+    [
+        (halves_by_slices, True),
+        (halves_after_ellipsis, True),
+        (lambda g, x: g.session.multi_op("Split", -1, x, num_split=2), True),
+        (lambda g, x: g.session.multi_op("SplitV", x, [8, 8], 3, num_split=2), True),
+        (lambda g, x: halves_by_slices(g, x, (8, 0)), False),
+        (lambda g, x: halves_by_slices(g, x, (0, 7)), False),
+        (lambda g, x: halves_by_slices(g, x, begin_mask=7, end_mask=5), False),
+        (lambda g, x: halves_by_slices(g, g.op("Abs", x)), False),
+    ],
+)
+@pytest.mark.parametrize("table", [(2, 1, 19, 16), (19, 1), (4, 1, 1, 1, 16)])
+def test_rotary_embeddings(kernels_of, halves, fuses, table):
+    def build(g):
+        values = g.array(2, 19, 3, 16)
+        values[0, 0, 0, :3] = np.nan, np.inf, -np.inf
+        rows = g.session.placeholder(g.dtype, [None, None, None, 16])
+        g.feeds[rows] = values
+        x = g.op("Transpose", rows, [0, 2, 1, 3])
+        first, second = halves(g, x)
+        turned = g.op("ConcatV2", g.op("Neg", second), first, -1)
+        return g.op("AddV2", g.op("Mul", g.input(*table), turned), g.op("Mul", x, g.input(*table)))
+
+    assert (kernels_of(build) == ["_Rotary"]) == fuses

@@ -8,6 +8,7 @@
 #include "runtime/kernels/movement/views.h"
 #include "runtime/kernels/products/epilogue.h"
 #include "runtime/kernels/products/matrix_batch.h"
+#include "runtime/kernels/products/repeated_matrices.h"
 #include "runtime/kernels/reductions/normalize.h"
 #include "runtime/kernels/rounding.h"
 
@@ -45,6 +46,24 @@ Tensor AllocateLike(const Tensor& values, const Shape& shape, const Account& acc
   std::swap(split[heads], split[heads + 1]);
   return Tensor::Allocate(values.dtype(), joined, account).View(shape, std::move(split));
 }
+
+// The keys or the values of each head.
+class Cache {
+ public:
+  Cache(const Tensor& tensor, const Shape& result)
+      : tensor_(tensor), matrices_(tensor, result), repeated_(RepeatedMatrices::Behind(tensor)) {}
+
+  template <class T>
+  Matrix<const T> At(int64_t head) const {
+    return repeated_ != nullptr ? repeated_->At<T>(tensor_, matrices_.Offset(head))
+                                : matrices_.At<T>(head);
+  }
+
+ private:
+  const Tensor& tensor_;
+  const MatrixBatch matrices_;
+  const RepeatedMatrices* const repeated_;
+};
 
 // Attends for a few rows of one head at a time.
 template <class T>
@@ -92,8 +111,8 @@ class Heads {
   const AttentionInputs& inputs_;
   const Tensor& output_;
   const MatrixBatch queries_;
-  const MatrixBatch keys_;
-  const MatrixBatch values_;
+  const Cache keys_;
+  const Cache values_;
   const MatrixBatch results_;
   std::optional<MatrixBatch> masks_;
   const EpilogueLoop<T> scale_and_mask_ = FindEpilogueLoop<T>(std::nullopt);

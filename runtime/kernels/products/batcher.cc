@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "runtime/kernels/movement/copy.h"
@@ -48,9 +50,17 @@ std::vector<Tensor> MultiplyStacked(const std::vector<Tensor>& rows, const Tenso
 }  // namespace
 
 Companions::Companions(Batcher& batcher, Route route)
-    : batcher_(batcher), route_(std::move(route)) {
+    : batcher_(batcher),
+      route_(std::move(route)),
+      first_stop_(
+          static_cast<int>(std::ranges::find_if(route_, std::identity()) - route_.begin())) {
   const Lock lock(batcher_.mutex_);
   batcher_.runs_.push_back(this);
+  if (Batcher::Regulars& regulars = batcher_.regulars_;
+      regulars.first_weights == route_[first_stop_] && began_ < regulars.expected_until) {
+    --regulars.absent;
+    regulars.expected_until = began_ + regulars.grace;
+  }
 }
 
 Companions::~Companions() {
@@ -58,6 +68,12 @@ Companions::~Companions() {
   changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
   Leave();
   std::erase(batcher_.runs_, this);
+  if (!had_company_) return;
+  const Clock::time_point now = Clock::now();
+  Batcher::Regulars& regulars = batcher_.regulars_;
+  const bool more = regulars.first_weights == route_[first_stop_] && now < regulars.expected_until;
+  const auto grace = std::min<Clock::duration>((now - began_) / 8, Cancellation::kPollInterval);
+  regulars = {route_[first_stop_], more ? regulars.absent + 1 : 1, grace, now + grace};
 }
 
 Companions* Companions::Approach(int stop) {
@@ -83,6 +99,7 @@ bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Wor
   const Tensor result = std::exchange(result_, {});
   lock.unlock();
 
+  had_company_ = static_cast<bool>(result);
   if (!result) return false;
   Copy(result.Reshaped(c.shape()), c, workspace);
   ++shared_;
@@ -91,10 +108,11 @@ bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Wor
 
 void Companions::WaitForThoseBehind(Lock& lock, const Workspace& workspace) {
   const Clock::time_point give_up = Clock::now() + kLongestWait;
-  while (state_ == State::kWaiting && IsAnyoneWorthWaitingFor()) {
+  while (state_ == State::kWaiting) {
+    const Clock::duration time = TimeToWait();
+    if (time <= time.zero()) break;
     if (Clock::now() > give_up) return Leave();
-    if (changed_.wait_for(lock, Cancellation::kPollInterval) == std::cv_status::no_timeout)
-      continue;
+    if (changed_.wait_for(lock, time) == std::cv_status::no_timeout) continue;
     if (state_ != State::kWaiting) break;
     absl::Cleanup leave_if_cancelled = [&] { Leave(); };
     workspace.CheckCancelled();
@@ -103,8 +121,9 @@ void Companions::WaitForThoseBehind(Lock& lock, const Workspace& workspace) {
   changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
 }
 
+// Until it should look again; zero if it should go on.
 // A run that is nearly done does better to finish, and to meet the others on its next call.
-bool Companions::IsAnyoneWorthWaitingFor() {
+Companions::Clock::duration Companions::TimeToWait() {
   const int stop = next_stop_ - 1;
   const int64_t farthest = 2 * (std::ssize(route_) - stop);
   const Clock::time_point now = Clock::now();
@@ -121,7 +140,12 @@ bool Companions::IsAnyoneWorthWaitingFor() {
       anyone = true;
     }
   }
-  return anyone && rows < kFullBatchRows;
+  if (rows >= kFullBatchRows) return {};
+  if (anyone) return Cancellation::kPollInterval;
+  const Batcher::Regulars& regulars = batcher_.regulars_;
+  const bool expects_more =
+      stop == first_stop_ && regulars.first_weights == route_[stop] && regulars.absent > 0;
+  return expects_more ? regulars.expected_until - now : Clock::duration();
 }
 
 bool Companions::WaitsBeside(const Companions& other) const {

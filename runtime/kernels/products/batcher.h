@@ -18,14 +18,24 @@ namespace graphd::kernels {
 class Batcher {
   friend class Companions;
 
+  // Clients that were served together tend to call again at once.
+  struct Regulars {
+    const Buffer* first_weights = nullptr;
+    int64_t absent = 0;
+    std::chrono::steady_clock::duration grace;  // From one's return to the next's.
+    std::chrono::steady_clock::time_point expected_until;
+  };
+
   std::mutex mutex_;
+  Regulars regulars_;
   std::vector<Companions*> runs_;
 };
 
 // One run's place among them.
 class Companions {
  public:
-  // The weights of each of a run's products, in order; null where there are none to share.
+  // The weights of each of a run's products, in order; null where there are none to share, but
+  // not everywhere.
   using Route = std::vector<const Buffer*>;
 
   Companions(Batcher& batcher, Route route);
@@ -50,7 +60,7 @@ class Companions {
 
   // These need the lock.
   void WaitForThoseBehind(Lock& lock, const Workspace& workspace);
-  bool IsAnyoneWorthWaitingFor();
+  Clock::duration TimeToWait();
   bool WaitsBeside(const Companions& other) const;
   void Serve(Lock& lock, const Workspace& workspace);
   void Leave();
@@ -58,13 +68,16 @@ class Companions {
 
   Batcher& batcher_;
   const Route route_;
+  const int first_stop_;
+  const Clock::time_point began_ = Clock::now();
   int approaching_ = 0;
+  bool had_company_ = false;  // At its latest product.
   int64_t shared_ = 0;
 
   // The rest is under the batcher's lock.
   State state_ = State::kTravelling;
   int next_stop_ = 0;  // The first at which it has not arrived.
-  Clock::time_point last_seen_ = Clock::now();
+  Clock::time_point last_seen_ = began_;
   Tensor rows_;
   Tensor matrix_;
   Tensor result_;

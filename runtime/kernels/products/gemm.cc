@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/kernels/products/gemm_blocks.h"
+#include "runtime/kernels/products/gemm_turned.h"
 
 namespace graphd::kernels {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 constexpr int64_t kTinyWork = 128;
 // Up to this many rows or columns, dot products beat transposing the other operand into panels.
 constexpr int64_t kFewVectors = 8;
+// Up to this many rows, it is cheaper to transpose a and c than a b that lies in columns.
+constexpr int64_t kMostTurnedRows = 128;
 // Streaming goes by blocks of b: the longest contiguous run, the size between two checks for
 // cancellation, and the size that a second pass still finds in the cache.
 constexpr int64_t kStreamRun = 8192;
@@ -18,18 +21,23 @@ constexpr int64_t kStreamElements = 1 << 19;
 constexpr int64_t kCachedElements = 1 << 15;
 
 // The transposed methods compute the transposed result, with the operands exchanged.
-enum class Method { kPlainLoop, kDots, kTransposedDots, kTransposedBlocks, kBlocks };
+enum class Method { kPlainLoop, kDots, kTransposedDots, kTransposedBlocks, kTurned, kBlocks };
 
 template <class T>
 Method ChooseMethod(const Product<T>& product, const GemmLoops<T>& loops) {
   if (product.packed_b != nullptr) return Method::kBlocks;
   if (product.depth <= kTinyWork / (product.rows * product.columns)) return Method::kPlainLoop;
-  if (product.a.column_stride == 1 && product.b.row_stride == 1 && product.depth >= loops.lanes) {
-    if (product.columns < product.rows && product.columns <= kFewVectors) {
-      return Method::kTransposedDots;
-    }
-    if (product.rows <= kFewVectors) return Method::kDots;
+  const bool by_columns = product.b.row_stride == 1;
+  const bool suits_dots =
+      by_columns && product.a.column_stride == 1 && product.depth >= loops.lanes;
+  if (suits_dots && product.columns < product.rows && product.columns <= kFewVectors) {
+    return Method::kTransposedDots;
   }
+  if (by_columns && product.rows > loops.dot_rows && product.rows <= kMostTurnedRows &&
+      product.depth >= 4 * product.rows && product.columns >= 4 * product.rows) {
+    return Method::kTurned;
+  }
+  if (suits_dots && product.rows <= kFewVectors) return Method::kDots;
   const bool column_major_a = product.a.row_stride == 1 && product.c.row_stride == 1;
   return product.columns == 1 && column_major_a ? Method::kTransposedBlocks : Method::kBlocks;
 }
@@ -125,6 +133,9 @@ void Gemm<T>::Run(const Product<T>& product, const Region& region, const Workspa
     case Method::kTransposedBlocks:
       MultiplyByBlocks(Transposed(PartOf(product, region)), {0, 0, 1, region.rows}, loops,
                        workspace, std::nullopt);
+      break;
+    case Method::kTurned:
+      MultiplyTurned(PartOf(product, region), loops, workspace);
       break;
     case Method::kDots:
       MultiplyByDots(PartOf(product, region), loops, workspace);

@@ -17,6 +17,8 @@ namespace {
 constexpr double kShortestPartNanoseconds = 4'000;
 // Past this, more parts than threads even out their speeds at no cost that shows.
 constexpr double kLongPartNanoseconds = 2'000'000;
+// The same holds for a product of a few rows, however short.
+constexpr int64_t kFewRows = 8;
 
 template <class T>
 double EstimateNanoseconds(const Product<T>& product) {
@@ -27,9 +29,10 @@ double EstimateNanoseconds(const Product<T>& product) {
   return 20 + sizeof(T) * (rows * depth * columns / 300 + elements / 100);
 }
 
-int64_t PartsWanted(double nanoseconds, int64_t batch, int threads) {
+int64_t PartsWanted(double nanoseconds, int64_t rows, int64_t batch, int threads) {
   if (threads == 1 || nanoseconds < 2 * kShortestPartNanoseconds) return 1;
-  const double rounds = std::clamp(nanoseconds * batch / threads / kLongPartNanoseconds, 1.0, 8.0);
+  const double rounds = std::clamp(nanoseconds * batch / threads / kLongPartNanoseconds,
+                                   rows <= kFewRows ? 4.0 : 1.0, 8.0);
   const int64_t tasks = threads * static_cast<int64_t>(rounds);
   return std::min<double>(DivideUp(tasks, batch), nanoseconds / kShortestPartNanoseconds);
 }
@@ -42,7 +45,7 @@ class Partition {
   template <class T>
   Partition(const Product<T>& product, int64_t batch, int threads)
       : rows_(product.rows), columns_(product.columns), row_step_(rows_), column_step_(columns_) {
-    const int64_t wanted = PartsWanted(EstimateNanoseconds(product), batch, threads);
+    const int64_t wanted = PartsWanted(EstimateNanoseconds(product), product.rows, batch, threads);
     if (wanted > 1) Split(wanted, Gemm<T>::PanelWidth());
   }
 

@@ -18,10 +18,10 @@ class MatrixBatch {
   }
   // In elements; zero where the axis is broadcast.
   int64_t stride(int axis) const { return strides_[axis]; }
-
- private:
+  // Of a matrix from the first, in elements.
   int64_t Offset(int64_t index) const;
 
+ private:
   const Tensor& tensor_;
   const Shape& result_;
   Dims strides_;

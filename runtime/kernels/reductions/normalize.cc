@@ -82,14 +82,14 @@ HWY_FLATTEN void SoftmaxRows(const T* input, int64_t rows, int64_t length, T* ou
   }
 }
 
-// Without `scale`, it only standardises the row.
+// `scale` and `offset` may be null.
 template <class T>
 HWY_FLATTEN void NormalizeRow(const T* x, int64_t length, const T* scale, const T* offset,
-                              double epsilon, T* output) {
+                              bool centers, double epsilon, T* output) {
   const hn::ScalableTag<T> d;
   const double share = 1 / static_cast<double>(length);
   const auto load = [&](int64_t i, auto part) HWY_ATTR { return part.Load(d, x + i); };
-  const auto mean = hn::Set(d, static_cast<T>(SumRow(d, length, load) * share));
+  const auto mean = hn::Set(d, centers ? static_cast<T>(SumRow(d, length, load) * share) : T{});
   const double squares = SumRow(d, length, [&](int64_t i, auto part) HWY_ATTR {
     const auto deviation = load(i, part) - mean;
     return deviation * deviation;
@@ -97,7 +97,11 @@ HWY_FLATTEN void NormalizeRow(const T* x, int64_t length, const T* scale, const 
   const auto factor = hn::Set(d, 1 / std::sqrt(static_cast<T>(squares * share + epsilon)));
   ForEachVector(d, length, [&](int64_t i, auto part) HWY_ATTR {
     auto y = (load(i, part) - mean) * factor;
-    if (scale != nullptr) y = hn::MulAdd(y, part.Load(d, scale + i), part.Load(d, offset + i));
+    if (offset != nullptr) {
+      y = hn::MulAdd(y, part.Load(d, scale + i), part.Load(d, offset + i));
+    } else if (scale != nullptr) {
+      y *= part.Load(d, scale + i);
+    }
     part.Store(y, d, output + i);
   });
 }
@@ -113,13 +117,14 @@ void SoftmaxRange(const Tensor& logits, bool logarithm, int64_t begin, int64_t e
   });
 }
 
-void LayerNormRange(const Tensor& x, const void* scale, const void* offset, double epsilon,
-                    int64_t begin, int64_t end, Tensor& output) {
+void LayerNormRange(const Tensor& x, const void* scale, const void* offset, bool centers,
+                    double epsilon, int64_t begin, int64_t end, Tensor& output) {
   const int64_t length = x.shape().dims().back();
   Dispatch<float, double>(x.dtype(), [&]<class T>(T) {
     for (int64_t r = begin; r < end; ++r) {
       NormalizeRow(x.data<T>() + r * length, length, static_cast<const T*>(scale),
-                   static_cast<const T*>(offset), epsilon, output.mutable_data<T>() + r * length);
+                   static_cast<const T*>(offset), centers, epsilon,
+                   output.mutable_data<T>() + r * length);
     }
   });
 }
@@ -155,6 +160,27 @@ bool IsOneRowOf(const Tensor& x, const Tensor& tensor) {
   return tensor.size() == length && (length == 1 || tensor.shape().dims().back() == length);
 }
 
+// Without an offset, the rows are not centred.
+void AnyNorm(const Tensor& x, const Tensor& scale, const Tensor* offset, double epsilon,
+             Tensor& output, const Workspace& workspace) {
+  const auto normalize = [&](const void* scales, const void* offsets, Tensor& into) {
+    ForEachRowRange(x, 0.05, workspace, [&](int64_t begin, int64_t end) {
+      HWY_DYNAMIC_DISPATCH(LayerNormRange)
+      (x, scales, offsets, offset != nullptr, epsilon, begin, end, into);
+    });
+  };
+  if (IsOneRowOf(x, scale) && (offset == nullptr || IsOneRowOf(x, *offset))) {
+    return normalize(scale.data(), offset != nullptr ? offset->data() : nullptr, output);
+  }
+  Tensor standard = x.size() == output.size()
+                        ? output
+                        : Tensor::Allocate(x.dtype(), x.shape(), workspace.account());
+  normalize(nullptr, nullptr, standard);
+  Map(FindLoop(BinaryFn::kMul, x.dtype()), {&standard, &scale}, output, workspace);
+  if (offset != nullptr)
+    Map(FindLoop(BinaryFn::kAdd, x.dtype()), {&output, offset}, output, workspace);
+}
+
 }  // namespace
 
 void Softmax(const Tensor& logits, Tensor& output, const Workspace& workspace) {
@@ -167,20 +193,12 @@ void LogSoftmax(const Tensor& logits, Tensor& output, const Workspace& workspace
 
 void LayerNorm(const Tensor& x, const Tensor& scale, const Tensor& offset, double epsilon,
                Tensor& output, const Workspace& workspace) {
-  const auto normalize = [&](const void* scales, const void* offsets, Tensor& into) {
-    ForEachRowRange(x, 0.05, workspace, [&](int64_t begin, int64_t end) {
-      HWY_DYNAMIC_DISPATCH(LayerNormRange)(x, scales, offsets, epsilon, begin, end, into);
-    });
-  };
-  if (IsOneRowOf(x, scale) && IsOneRowOf(x, offset)) {
-    return normalize(scale.data(), offset.data(), output);
-  }
-  Tensor standard = x.size() == output.size()
-                        ? output
-                        : Tensor::Allocate(x.dtype(), x.shape(), workspace.account());
-  normalize(nullptr, nullptr, standard);
-  Map(FindLoop(BinaryFn::kMul, x.dtype()), {&standard, &scale}, output, workspace);
-  Map(FindLoop(BinaryFn::kAdd, x.dtype()), {&output, &offset}, output, workspace);
+  AnyNorm(x, scale, &offset, epsilon, output, workspace);
+}
+
+void RmsNorm(const Tensor& x, const Tensor& scale, double epsilon, Tensor& output,
+             const Workspace& workspace) {
+  AnyNorm(x, scale, nullptr, epsilon, output, workspace);
 }
 
 }  // namespace graphd::kernels

@@ -14,4 +14,8 @@ void LogSoftmax(const Tensor& logits, Tensor& output, const Workspace& workspace
 void LayerNorm(const Tensor& x, const Tensor& scale, const Tensor& offset, double epsilon,
                Tensor& output, const Workspace& workspace);
 
+// x / sqrt(mean(x^2) + epsilon) * scale.
+void RmsNorm(const Tensor& x, const Tensor& scale, double epsilon, Tensor& output,
+             const Workspace& workspace);
+
 }  // namespace graphd::kernels

@@ -19,11 +19,12 @@ struct Scaled {
 // Each function takes a value and, if it is the named expression, returns that expression's parts.
 class Matcher {
  public:
-  explicit Matcher(const Rewriter& rewriter) : rewriter_(rewriter) {}
+  // Unless it `centers`, the mean is taken to be zero and is not spelled.
+  Matcher(const Rewriter& rewriter, bool centers) : rewriter_(rewriter), centers_(centers) {}
 
   // (x - mean) / deviation * scale, in which a product may come first: (x - mean) * (scale / dev).
-  std::optional<Scaled> ScaledStandard(Endpoint value) const {
-    return InEitherOrder(Sole(value, "Mul"), [&](Endpoint a, Endpoint b) -> std::optional<Scaled> {
+  std::optional<Scaled> ScaledStandard(const Node* product) const {
+    return InEitherOrder(product, [&](Endpoint a, Endpoint b) -> std::optional<Scaled> {
       if (const auto deviation = Standard(a)) return Scaled{*deviation, b};
       const auto gain = Gain(b);
       return gain && Centered(a) == gain->deviation.x ? gain : std::nullopt;
@@ -65,6 +66,7 @@ class Matcher {
 
   // x - mean.
   std::optional<Endpoint> Centered(Endpoint value) const {
+    if (!centers_) return value;
     const Node* difference = Any(value, "Sub");
     if (difference == nullptr || RowMean(difference->inputs[1]) != difference->inputs[0]) {
       return std::nullopt;
@@ -82,7 +84,7 @@ class Matcher {
       return x == Centered(product->inputs[1]) ? x : std::nullopt;
     }
     return InEitherOrder(Any(*squares, "SquaredDifference"), [&](Endpoint x, Endpoint mean) {
-      return RowMean(mean) == x ? std::optional(x) : std::nullopt;
+      return centers_ && RowMean(mean) == x ? std::optional(x) : std::nullopt;
     });
   }
 
@@ -131,21 +133,30 @@ class Matcher {
   }
 
   const Rewriter& rewriter_;
+  const bool centers_;
 };
 
 }  // namespace
 
 void FuseLayerNorm(Rewriter& rewriter, const Node& last) {
   if (!last.Is("AddV2")) return;
-  const Matcher matcher(rewriter);
+  const Matcher matcher(rewriter, /*centers=*/true);
   Endpoint offset;
   const auto found = InEitherOrder(&last, [&](Endpoint a, Endpoint b) {
     offset = b;
-    const std::optional<Scaled> plain = matcher.ScaledStandard(a);
+    const std::optional<Scaled> plain = matcher.ScaledStandard(rewriter.SoleProducer(a, "Mul"));
     return plain ? plain : matcher.Distributed(a, b, offset);
   });
   if (!found) return;
   rewriter.Replace("LayerNorm", {found->deviation.x, found->scale, offset},
+                   {{"epsilon", found->deviation.epsilon}});
+}
+
+void FuseRmsNorm(Rewriter& rewriter, const Node& last) {
+  if (!last.Is("Mul")) return;
+  const auto found = Matcher(rewriter, /*centers=*/false).ScaledStandard(&last);
+  if (!found) return;
+  rewriter.Replace("RmsNorm", {found->deviation.x, found->scale},
                    {{"epsilon", found->deviation.epsilon}});
 }
 

@@ -10,6 +10,8 @@
 #include "runtime/plan/fusions/fuse_gelu.h"
 #include "runtime/plan/fusions/fuse_layer_norm.h"
 #include "runtime/plan/fusions/fuse_reduction.h"
+#include "runtime/plan/fusions/fuse_rotary.h"
+#include "runtime/plan/fusions/fuse_shared_heads.h"
 
 namespace graphd::runtime {
 namespace {
@@ -24,10 +26,17 @@ void AtEachNode(Draft& draft, const kernels::Workspace& workspace) {
 
 std::span<const Fusion> Fusions() {
   static const std::vector<Fusion> fusions = {
-      {"append", AtEachNode<FuseAppend>},     {"layer_norm", AtEachNode<FuseLayerNorm>},
-      {"gelu", AtEachNode<FuseGelu>},         {"attention", AtEachNode<FuseAttention>},
-      {"epilogue", AtEachNode<FuseEpilogue>}, {"convolution", AtEachNode<FuseConvolution>},
-      {"elementwise", FuseElementwise},       {"reduction", AtEachNode<FuseReduction>},
+      {"append", AtEachNode<FuseAppend>},
+      {"layer_norm", AtEachNode<FuseLayerNorm>},
+      {"gelu", AtEachNode<FuseGelu>},
+      {"attention", AtEachNode<FuseAttention>},
+      {"shared_heads", FuseSharedHeads},
+      {"rms_norm", AtEachNode<FuseRmsNorm>},
+      {"rotary", AtEachNode<FuseRotary>},
+      {"epilogue", AtEachNode<FuseEpilogue>},
+      {"convolution", AtEachNode<FuseConvolution>},
+      {"elementwise", FuseElementwise},
+      {"reduction", AtEachNode<FuseReduction>},
   };
   return fusions;
 }

@@ -20,15 +20,34 @@ Values Size(OnnxNode& node) {
 }
 
 // Unless `allowzero` is set, a 0 in the shape stands for the input's dimension there.
+// PyTorch swaps the last two axes of attention's keys by way of a tensor of rank 3.
+std::optional<Value> AsSwapOfLastAxes(Value data, Value shape) {
+  const Node& swap = *data.endpoint().node;
+  if (!swap.Is("Transpose") || !swap.inputs[0].node->Is("Reshape")) return std::nullopt;
+  const auto input = [&](const Node& node, int i) { return Value(data.builder(), node.inputs[i]); };
+  const Node& flatten = *swap.inputs[0].node;
+  const Value source = input(flatten, 0);
+  const int rank = source.shape().rank();
+  if (rank < 3 || KnownInts(input(swap, 1)) != std::vector<int64_t>{0, 2, 1}) return std::nullopt;
+  std::vector<int64_t> order = Iota(0, rank);
+  std::swap(order[rank - 2], order[rank - 1]);
+  const bool matches =
+      SpellsDimsOf(input(flatten, 1), source, {std::nullopt, rank - 2, rank - 1}) &&
+      SpellsDimsOf(shape, source, {order.begin(), order.end()});
+  return matches ? std::optional(Transpose(source, order)) : std::nullopt;
+}
+
 Values Reshape(OnnxNode& node) {
   const Value data = node.input(0);
   Value shape = node.input(1);
   bool zero_keeps_dim = !node.Flag("allowzero");
+  if (const auto swapped = AsSwapOfLastAxes(data, shape)) return {*swapped};
   if (const auto relative = ShapeRelativeTo(data, shape)) {
     shape = node.builder().Ints(*relative);
     zero_keeps_dim = std::ranges::count(*relative, 0) > 0;
   }
-  return {node.Op("Reshape", {data, shape}, {{"zero_keeps_dim", zero_keeps_dim}})};
+  return {node.Op("Reshape", {data, shape},
+                  {{"zero_keeps_dim", zero_keeps_dim}, {"known_shape", StaticPartOf(shape)}})};
 }
 
 // The positions in [0, rank) that `axes` does not name, as a column.
