@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "runtime/kernels/workspace.h"
+
+namespace graphd::kernels {
+
+using Vector3 = std::array<double, 3>;
+
+// One configuration of atoms.
+struct Atoms {
+  std::span<const Vector3> positions;
+  const int32_t* types;
+  const Vector3* cell;  // Three vectors; null if nothing is periodic.
+
+  int64_t size() const { return std::ssize(positions); }
+};
+
+// Finds the atoms near each atom, periodic images included. Atoms are sorted into bins as wide as
+// the cutoff, and the bins are hashed, so time and memory are linear however empty the space is.
+class NeighbourSearch {
+ public:
+  // `offset` leads from the atom to this image of its neighbour.
+  using Visitor = absl::FunctionRef<void(int32_t neighbour, const Vector3& offset, double squared)>;
+
+  // Fails on a position that is not finite, and on a cell that is flat or absurdly thin.
+  NeighbourSearch(const Atoms& atoms, double cutoff, const Workspace& workspace);
+
+  // The order depends on the positions alone. Safe across threads.
+  void ForEachNeighbour(int64_t atom, Visitor visit) const;
+
+ private:
+  using Bin = std::array<int64_t, 3>;
+  struct Entry {
+    Vector3 position;  // In the cell that is centred on the origin.
+    Bin bin;
+    int32_t atom;
+  };
+
+  void DivideCell();
+  Entry Locate(int64_t atom) const;
+  int64_t BucketOf(const Bin& bin) const;
+  void SortIntoBuckets();
+  void Scan(const Entry& centre, Bin bin, Visitor visit) const;
+
+  const Atoms atoms_;
+  const double cutoff_;
+  const Workspace& workspace_;
+  std::array<Vector3, 3> reciprocal_{};
+  Bin bins_{};
+  Bin reach_{1, 1, 1};  // In bins, to either side.
+  const int64_t buckets_;
+  Buffer entries_;  // By bucket.
+  Buffer starts_;   // Of each bucket among the entries.
+};
+
+}  // namespace graphd::kernels
