@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
   libgrpc++-dev protobuf-compiler protobuf-compiler-grpc libprotobuf-dev
   libssl-dev libre2-dev libc-ares-dev zlib1g-dev
   libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev libleveldb-dev libisal-dev
+  libyaml-cpp-dev
 )
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 python3-venv ca-certificates)
 # shellcheck disable=SC2034
@@ -16,6 +17,9 @@ PYTHON=build/venv/bin/python
 # transformers needs an older tokenizers than the tests do, so PyTorch has a Python of its own.
 # shellcheck disable=SC2034
 TORCH_PYTHON=build/torch-venv/bin/python
+# So has DeePMD-kit, which is built against one release of TensorFlow.
+# shellcheck disable=SC2034
+DEEPMD_PYTHON=build/deepmd-venv/bin/python
 
 # Installs those of the given packages that are missing.
 install_packages() {

@@ -4,7 +4,8 @@
 
 #include "client/cli/list_commands.h"
 #include "client/cli/model_commands.h"
-#include "client/cli/table.h"
+#include "client/workflow/base/text.h"
+#include "client/workflow/schedulers/job.h"
 
 namespace graphd::cli {
 namespace {
@@ -14,7 +15,28 @@ struct Arguments {
   RunArguments run;
   std::string op;
   bool markdown = false;
+  workflow::WorkflowArguments workflow;
+  std::vector<std::string> folders;
+  int exit_status = 0;
 };
+
+void DeclareWorkflow(CLI::App& session, workflow::WorkflowArguments& given) {
+  session.footer(
+      "Exit status: 0 done, 1 failed, 75 pending, 130 interrupted. Running again resumes.");
+  session.add_option("file", given.file, "The workflow, in YAML")->required();
+  session.add_option("--feed", given.feeds, "Placeholders, as KEY=VALUE or KEY=A,B,C");
+  session.add_option("-d,--directory", given.directory,
+                     "The folder for results; by default this one");
+  session.add_flag("--dry-run", given.dry_run, "Show what would run and what is cached");
+  session
+      .add_option("--jobs", given.jobs,
+                  "The most simulations at once; by default the cores and one")
+      ->check(CLI::Range(1, 4096));
+  session
+      .add_option("--timewait", given.timewait,
+                  "Wait for pending jobs, looking every so many seconds")
+      ->check(CLI::Range(0.0, 1e6));
+}
 
 void Declare(CLI::App& app, Arguments& given) {
   app.require_subcommand(1);
@@ -44,6 +66,15 @@ void Declare(CLI::App& app, Arguments& given) {
   run->add_option("--feed", given.run.feeds, "An input, as NAME=FILE.npy")->allow_extra_args(false);
   run->add_option("--out", given.run.out, "The folder for OUTPUT.npy")->required();
 
+  DeclareWorkflow(
+      *command("session", "Run the workflow in a YAML file",
+               [&] { given.exit_status = workflow::RunWorkflow(given.target, given.workflow); }),
+      given.workflow);
+  command("simulate", "Run simulations that a workflow has prepared, as its Slurm jobs do",
+          [&] { given.exit_status = workflow::RunJob(given.target, given.folders); })
+      ->add_option("folders", given.folders, "Of candidates, such as _scan/0002.scan/w0/cand0")
+      ->required();
+
   command("sessions", "List a daemon's sessions", [&] { ListSessions(given.target); });
   command("devices", "List a daemon's devices", [&] { ListDevices(given.target); });
   CLI::App* ops = command("ops", "List the ops, or describe one", [&] {
@@ -57,7 +88,7 @@ void Declare(CLI::App& app, Arguments& given) {
 }  // namespace graphd::cli
 
 int main(int argc, char** argv) {
-  CLI::App app("Runs models in graphd, and looks into it.", "graphctl");
+  CLI::App app("Runs models and workflows in graphd, and looks into it.", "graphctl");
   graphd::cli::Arguments arguments;
   graphd::cli::Declare(app, arguments);
   try {
@@ -65,7 +96,8 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "graphctl: {}\n", graphd::cli::Printable(error.what()));
+    fmt::print(stderr, "graphctl: {}\n", graphd::workflow::Printable(error.what()));
     return 1;
   }
+  return arguments.exit_status;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "client/workflow/base/text.h"
+
 namespace graphd::cli {
 
 void PrintTable(std::vector<std::vector<std::string>> rows) {
@@ -11,7 +13,7 @@ void PrintTable(std::vector<std::vector<std::string>> rows) {
   for (auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) {
-      row[i] = Printable(row[i]);
+      row[i] = workflow::Printable(row[i]);
       widths[i] = std::max(widths[i], row[i].size());
     }
   }
@@ -20,14 +22,6 @@ void PrintTable(std::vector<std::vector<std::string>> rows) {
     for (size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}", row[i], widths[i] + 2);
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
-}
-
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (const unsigned char byte : text) {
-    printable += byte < ' ' || byte == 0x7F ? fmt::format("\\x{:02x}", byte) : std::string(1, byte);
-  }
-  return printable;
 }
 
 std::string FormatBytes(int64_t bytes) {

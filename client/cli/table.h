@@ -9,8 +9,6 @@ namespace graphd::cli {
 // shown escaped rather than sent to the terminal.
 void PrintTable(std::vector<std::vector<std::string>> rows);
 
-std::string Printable(std::string_view text);
-
 // "1.5 MiB".
 std::string FormatBytes(int64_t bytes);
 

@@ -1,0 +1,1 @@
+graphd_folder(workflow_atoms USES workflow_file)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "client/workflow/dynamics/driver.h"
+
+namespace graphd::workflow {
+
+// As ASE counts them: one for each coordinate that is not frozen.
+double DegreesOfFreedom(const Structure& structure);
+
+// The structure's own momenta if it moves, and otherwise random ones at exactly the driver's
+// temperature. Frozen coordinates have none.
+std::vector<Vector3> InitialMomenta(const Structure& structure, const Driver& driver);
+
+// The seed, or else a random one.
+int64_t SeedOrRandom(std::optional<int64_t> seed);
+
+}  // namespace graphd::workflow

@@ -1,0 +1,1 @@
+graphd_folder(workflow_engine USES workflow_store graphd_client)

@@ -1,0 +1,1 @@
+graphd_folder(workflow_schedulers USES workflow_dynamics)

@@ -1,0 +1,1 @@
+graphd_folder(workflow_store USES workflow_file)
