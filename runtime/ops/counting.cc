@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/wrapping.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
@@ -39,13 +40,16 @@ void CountInto(Tensor& bins, std::span<const Index> values, std::span<const T> w
                bool binary) {
   const int64_t size = bins.dim(bins.rank() - 1);
   const int64_t rows = bins.size() / size;
+  const int64_t length = std::ssize(values) / rows;
   for (int64_t row = 0, i = 0; row < rows; ++row) {
     T* counts = bins.mutable_data<T>() + row * size;
-    for (const int64_t end = i + std::ssize(values) / rows; i < end; ++i) {
-      Require(values[i] >= 0, kIndexOutOfRange, "the input must not be negative, got {}",
-              values[i]);
-      if (values[i] >= size) continue;
-      T& count = counts[values[i]];
+    for (const int64_t end = i + length; i < end; ++i) {
+      const Index value = values[i];
+      if (static_cast<uint64_t>(value) >= static_cast<uint64_t>(size)) {
+        Require(value >= 0, kIndexOutOfRange, "the input must not be negative, got {}", values[i]);
+        continue;
+      }
+      T& count = counts[value];
       count = binary ? 1 : kernels::WrappingSum<T>(count, weights.empty() ? 1 : weights[i]);
     }
   }
@@ -71,23 +75,43 @@ void InferHistogram(InferContext& context) {
   context.AddOutput(TypeAttr(context, kCountType, kIndexTypes), {bins});
 }
 
+template <class T>
+void CountBetween(double low, double high, std::span<const T> values, std::span<int64_t> bins) {
+  const double step = (high - low) / static_cast<double>(bins.size());
+  const auto last = static_cast<double>(bins.size() - 1);
+  for (const T value : values) {
+    const double above = static_cast<double>(value) - low;
+    Require(above == above, kBadValue, "the values must not contain NaN");
+    ++bins[above > 0 ? static_cast<int64_t>(std::min(above / step, last)) : 0];
+  }
+}
+
 void RunHistogram(KernelContext& context) {
   const Tensor range = kernels::CastTo(DType::kFloat64, context.input(1), context.workspace());
   const double low = range.data<double>()[0];
   const double high = range.data<double>()[1];
   Require(low < high && std::isfinite(high - low), kBadValue,
           "'value_range' must be finite and ascend, got [{}, {}]", low, high);
-  Tensor bins = Tensor::Zeros(DType::kInt64, context.output_shape(0), context.account());
-  const double step = (high - low) / static_cast<double>(bins.size());
-  const auto last = static_cast<double>(bins.size() - 1);
-  kernels::DispatchWide(context.input(0).dtype(), [&]<class T>(T) {
-    for (const T value : context.input(0).values<T>()) {
-      Require(value == value, kBadValue, "the values must not contain NaN");
-      const double position = value > low ? (static_cast<double>(value) - low) / step : 0;
-      ++bins.mutable_data<int64_t>()[static_cast<int64_t>(std::clamp(position, 0.0, last))];
-    }
+  const kernels::Workspace& workspace = context.workspace();
+  const Tensor& values = context.input(0);
+  const int64_t size = context.output_shape(0)[0];
+  // Each part of the values has bins of its own, a cache line apart.
+  const int64_t stride = size + 8;
+  const int64_t parts =
+      std::clamp<int64_t>(values.size() / (8 * stride + 8192), 1, 4 * workspace.threads());
+  Tensor bins = Tensor::Zeros(DType::kInt64, {parts, stride}, context.account());
+  kernels::DispatchWide(values.dtype(), [&]<class T>(T) {
+    workspace.ForEachTask(parts, [&](int64_t part) {
+      const int64_t begin = values.size() * part / parts;
+      const int64_t end = values.size() * (part + 1) / parts;
+      CountBetween(low, high, values.values<T>().subspan(begin, end - begin),
+                   std::span(bins.mutable_data<int64_t>() + part * stride, size));
+    });
   });
-  context.SetOutput(0, kernels::CastTo(context.attr(kCountType), bins, context.workspace()));
+  const Tensor totals =
+      Reduce(kernels::Reduction::kSum, bins, kernels::AxisSet(1), {stride}, workspace);
+  context.SetOutput(0,
+                    kernels::CastTo(context.attr(kCountType), totals.View({size}, {1}), workspace));
 }
 
 void InferSearch(InferContext& context) {

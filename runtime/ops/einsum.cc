@@ -75,11 +75,14 @@ Term WithoutRepeats(Term term) {
     const auto first = static_cast<int64_t>(term.labels.find(term.labels[axis]));
     if (first == axis) continue;
     term.value = EnsureDim(term.value, axis, DimOf(term.value, first));
-    const Value on_diagonal =
-        Apply("Equal", {Coordinates(term.value, first), Coordinates(term.value, axis)});
-    const Value masked = Select(on_diagonal, term.value, ZeroLike(term.value));
-    term.value = Apply("Sum", {masked, masked.builder().Int(axis)});
+    std::vector<int64_t> order = Iota(0, std::ssize(term.labels));
+    std::erase_if(order, [&](int64_t other) { return other == first || other == axis; });
+    order.insert(order.end(), {first, axis});
+    const Value diagonal = Apply("MatrixDiagPart", {Transpose(term.value, order)});
     term.labels.erase(axis, 1);
+    order = Iota(0, std::ssize(term.labels) - 1);
+    order.insert(order.begin() + first, std::ssize(order));
+    term.value = Transpose(diagonal, order);
   }
   return term;
 }

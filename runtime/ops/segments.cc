@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/scatter.h"
+#include "runtime/kernels/reductions/segments.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 #include "runtime/ops/sizes.h"
@@ -14,6 +15,7 @@ namespace graphd::runtime {
 namespace {
 
 using enum kernels::BinaryFn;
+using kernels::Reduction;
 
 // What a segment without members comes to.
 Tensor Neutral(kernels::BinaryFn fn, DType dtype, const kernels::Workspace& workspace) {
@@ -58,60 +60,47 @@ OpDef UnsortedOp(std::string_view name, std::string_view doc, kernels::BinaryFn 
       .kernel = kernel};
 }
 
+// One more than the last of the ids, which must ascend from zero or more.
+int64_t CountSegments(const Tensor& given) {
+  int64_t count = 0;
+  Dispatch<int32_t, int64_t>(given.dtype(), [&]<class T>(T) {
+    const std::span<const T> ids = given.values<T>();
+    Require(ids.empty() || ids.front() >= 0, kIndexOutOfRange, "segment ids must be >= 0");
+    Require(std::ranges::is_sorted(ids), kBadValue, "segment ids are not increasing");
+    if (!ids.empty()) count = AddDims(ids.back(), 1);
+  });
+  return count;
+}
+
 void InferCountSegments(InferContext& context) {
   VectorLength(context, 0);
   context.AddOutput(DType::kInt64, {});
 }
 
-void CountSegments(KernelContext& context) {
-  Dispatch<int32_t, int64_t>(context.input(0).dtype(), [&]<class T>(T) {
-    const std::span<const T> ids = context.input(0).values<T>();
-    Require(ids.empty() || ids.front() >= 0, kIndexOutOfRange, "segment ids must be >= 0");
-    Require(std::ranges::is_sorted(ids), kBadValue, "segment ids are not increasing");
-    *context.AllocateOutput(0).mutable_data<int64_t>() =
-        AddDims(ids.empty() ? 0 : ids.back(), ids.empty() ? 0 : 1);
-  });
+void InferSorted(InferContext& context) {
+  const Shape ids = {VectorLength(context, 1)};
+  context.AddOutput(context.dtype(0),
+                    Concatenate({kUnknownDim}, SliceUnderIds(context.shape(0), ids)));
+}
+
+OpDef SortedOp(std::string_view name, std::string_view doc, Reduction reduction) {
+  const auto kernel = [reduction](KernelContext& context) {
+    Shape shape = context.input(0).shape();
+    shape[0] = CountSegments(context.input(1));
+    kernels::ReduceSegments(reduction, context.input(0), context.input(1),
+                            context.AllocateOutput(0, shape), context.workspace());
+  };
+  return {.name = name,
+          .doc = doc,
+          .inputs = {{"data", kNumbers, kT}, {"segment_ids", kIndexTypes}},
+          .traits = kWidens,
+          .infer = InferSorted,
+          .kernel = kernel};
 }
 
 // How many members each segment has.
 Value SizesOf(Value ids, Value count) {
   return Apply("UnsortedSegmentSum", {Apply("OnesLike", {ids}), ids, count});
-}
-
-// Makes a vector broadcast along the first axis of `data`, whatever its rank.
-Value PerRow(Value vector, Value data) {
-  Builder& builder = data.builder();
-  if (data.shape().has_rank()) return AlongAxis(vector, 0, RankOf(data));
-  const Value shape =
-      Apply("TensorScatterUpdate", {PerAxis(data, 1), builder.Ints({0}), DimOf(vector, 0)});
-  return Apply("Reshape", {vector, shape});
-}
-
-// Corrects the result of an unsorted op, given each segment's size.
-using Finish = Value (*)(Value result, Value sizes);
-
-Value Average(Value sums, Value sizes) {
-  return Apply("Div", {sums, CastLike(Apply("Maximum", {sizes, ScalarLike(sizes, 1)}), sums)});
-}
-
-Value ZeroIfEmpty(Value result, Value sizes) {
-  return Select(sizes.builder().Cast(sizes, DType::kBool), result, ZeroLike(result));
-}
-
-OpDef SortedOp(std::string_view name, std::string_view doc, std::string_view unsorted,
-               Finish finish = nullptr) {
-  const auto expand = [=](Expansion& expansion) {
-    const Value data = expansion.input(0);
-    const Value ids = expansion.input(1);
-    const Value count = Apply("_CountSegments", {ids});
-    const Value result = Apply(unsorted, {WidenFloat(data), ids, count});
-    return std::vector{
-        CastLike(finish ? finish(result, PerRow(SizesOf(ids, count), data)) : result, data)};
-  };
-  return {.name = name,
-          .doc = doc,
-          .inputs = {{"data", kNumbers}, {"segment_ids", kIndexTypes}},
-          .expand = expand};
 }
 
 enum class Scaling { kSum, kMean, kSqrtN };
@@ -186,16 +175,16 @@ const RegisterOps kOps{
      .doc = "One more than the last of the ids, which must ascend from 0 or more.",
      .inputs = {{"segment_ids", kIndexTypes}},
      .infer = InferCountSegments,
-     .kernel = CountSegments},
+     .kernel =
+         [](KernelContext& context) {
+           *context.AllocateOutput(0).mutable_data<int64_t>() = CountSegments(context.input(0));
+         }},
     SortedOp("SegmentSum", "For each of the ascending ids, the sum of the rows that have it.",
-             "UnsortedSegmentSum"),
-    SortedOp("SegmentProd", "As SegmentSum, but the product.", "UnsortedSegmentProd"),
-    SortedOp("SegmentMean", "As SegmentSum, but the mean; of none, 0.", "UnsortedSegmentSum",
-             Average),
-    SortedOp("SegmentMax", "As SegmentSum, but the maximum; of none, 0.", "UnsortedSegmentMax",
-             ZeroIfEmpty),
-    SortedOp("SegmentMin", "As SegmentSum, but the minimum; of none, 0.", "UnsortedSegmentMin",
-             ZeroIfEmpty),
+             Reduction::kSum),
+    SortedOp("SegmentProd", "As SegmentSum, but the product.", Reduction::kProd),
+    SortedOp("SegmentMean", "As SegmentSum, but the mean; of none, 0.", Reduction::kMean),
+    SortedOp("SegmentMax", "As SegmentSum, but the maximum; of none, 0.", Reduction::kMax),
+    SortedOp("SegmentMin", "As SegmentSum, but the minimum; of none, 0.", Reduction::kMin),
     SparseOp("SparseSegmentSum", "SegmentSum of the rows at `indices`.", kSum, false),
     SparseOp("SparseSegmentMean", "SegmentMean of the rows at `indices`.", kMean, false),
     SparseOp("SparseSegmentSqrtN", "SparseSegmentSum over the root of each segment's size.", kSqrtN,

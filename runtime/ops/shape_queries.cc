@@ -103,15 +103,16 @@ void RunConcatOffset(KernelContext& context) {
 }
 
 void RunInvertPermutation(KernelContext& context) {
-  const Dims permutation = context.input(0).ToInts();
-  Dims inverse(permutation.size(), -1);
-  for (int64_t i = 0; const int64_t target : permutation) {
-    Require(target >= 0 && target < std::ssize(inverse), kIndexOutOfRange,
-            "{} is not between 0 and {}", target, inverse.size());
-    Require(inverse[target] < 0, kBadValue, "{} is duplicated in the input", target);
-    inverse[target] = i++;
-  }
-  OutputInts(context, 0, inverse);
+  Dispatch<int32_t, int64_t>(context.input(0).dtype(), [&]<class T>(T) {
+    const std::span inverse(context.AllocateOutput(0).mutable_data<T>(), context.input(0).size());
+    std::ranges::fill(inverse, -1);
+    for (int64_t i = 0; const T& target : context.input(0).values<T>()) {
+      Require(target >= 0 && target < std::ssize(inverse), kIndexOutOfRange,
+              "{} is not between 0 and {}", target, inverse.size());
+      Require(inverse[target] < 0, kBadValue, "{} is duplicated in the input", target);
+      inverse[target] = static_cast<T>(i++);
+    }
+  });
 }
 
 const RegisterOps kOps{

@@ -22,7 +22,7 @@ from tests.support.protocol import Stub
 from tests.support.raw_client import Session
 
 TARGET = 0.7
-TURNS = 3
+TURNS = 4
 CALLS_IN_A_TURN = 3
 # A quick op is repeated within a call, so that the call and waking a thread count for little.
 CALL_SECONDS = 5e-4
@@ -81,10 +81,10 @@ def measure(stub, case):
         if others := [peer.name for peer in peers if not agrees(case, ours, peer)]:
             return print(f"The results differ from those of {' and '.join(others)}: {case}")
         turns = [[best_seconds(side) for side in (ours, *peers)] for _ in range(TURNS)]
-    our_time, *their_times = map(statistics.median, zip(*turns, strict=True))
-    ratio = statistics.median(min(theirs) / mine for mine, *theirs in turns)
+    # A disturbance only ever adds time, and these calls are short enough that some escape it.
+    our_time, *their_times = map(min, zip(*turns, strict=True))
     their_time, peer = min(zip(their_times, (peer.name for peer in peers), strict=True))
-    return Row(ratio, our_time, their_time, peer, str(case))
+    return Row(their_time / our_time, our_time, their_time, peer, str(case))
 
 
 def main():

@@ -84,9 +84,12 @@ class Graphd:
 class Peer:
     """Runs in this process. Its time is that of a call, less that of a call which does nothing."""
 
+    least_call = float("inf")
+
     def seconds(self):
-        idle = min(seconds(self.empty().call)[0] for _ in range(3))
-        return max(seconds(self.call)[0] - idle, 1e-9) / self.copies
+        empty_calls = (seconds(self.empty().call)[0] for _ in range(3))
+        type(self).least_call = min(self.least_call, *empty_calls)
+        return (seconds(self.call)[0] - self.least_call) / self.copies
 
     @classmethod
     @cache

@@ -19,6 +19,15 @@ def test_segments(check_op, kind, dtype):
     check_op("Segment" + kind, data[:0], IDS[:0])
 
 
+@pytest.mark.parametrize("kind", ["Sum", "Mean", "Max"])
+def test_segments_of_any_length_across_threads(check_op, kind):
+    rng = np.random.default_rng(1)
+    ids = np.repeat(np.arange(400), rng.choice([0, 1, 2, 16, 17, 33, 700], 400))
+    for tail in [(), (3,), (19,), (0,)]:
+        check_op("Segment" + kind, sample(rng, (len(ids), *tail), np.float32), ids)
+    check_op("Segment" + kind, sample(rng, ids.shape, np.int64), ids * 0 + 2)
+
+
 @pytest.mark.parametrize("dtype", [np.dtype("float32"), np.dtype("float64")], ids=str)
 @pytest.mark.parametrize("kind", ["Sum", "Mean", "SqrtN"])
 def test_sparse_segments(check_op, kind, dtype):

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "runtime/kernels/elementwise/map_loops.h"
 
@@ -88,15 +89,24 @@ struct FloatFloorRemainder {
   }
 };
 
-template <class T>
-T IntegerPower(T x, T y) {
-  Require(y >= T{0}, kBadValue, "an integer's exponent must not be negative, got {}", y);
-  std::make_unsigned_t<T> power = 1;
-  for (std::make_unsigned_t<T> base = x; y != 0; y /= 2, base *= base) {
-    if (y % 2 != 0) power *= base;
+struct IntegerPower {
+  template <class D, class V>
+  HWY_INLINE V operator()(D d, V x, V y) const {
+    const hn::RebindToUnsigned<D> du;
+    const auto refuse = [](auto, auto exponent) {
+      Require(std::cmp_greater_equal(exponent, 0), kBadValue,
+              "an integer's exponent must not be negative, got {}", exponent);
+      return exponent;
+    };
+    auto bits = hn::BitCast(du, Patch(d, y, y < hn::Zero(d), x, y, refuse));
+    auto power = hn::Set(du, 1);
+    for (auto base = hn::BitCast(du, x); !hn::AllTrue(du, bits == hn::Zero(du)); base *= base) {
+      power = hn::IfThenElse(hn::TestBit(bits, hn::Set(du, 1)), power * base, power);
+      bits = hn::ShiftRight<1>(bits);
+    }
+    return hn::BitCast(d, power);
   }
-  return power;
-}
+};
 
 struct LibmPower {
   template <class T>
@@ -193,8 +203,7 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
     case BinaryFn::kPow:
       if (dtype == DType::kFloat32) return {RunPower<float>, kCostly * sizeof(float)};
       if (dtype == DType::kFloat64) return {RunPower<double>, kCostly * sizeof(double)};
-      return ScalarLoop<int32_t, int64_t, uint64_t>(
-          dtype, [](auto x, auto y) { return IntegerPower(x, y); });
+      return VectorLoop<int32_t, int64_t, uint64_t>(dtype, kCostly, Branching{IntegerPower()});
     case BinaryFn::kDivNoNan:
       return cheap([](auto d, auto x, auto y)
                        HWY_ATTR { return hn::IfThenZeroElse(y == hn::Zero(d), x / y); });

@@ -4,7 +4,7 @@
 
 namespace graphd::kernels {
 
-// On float and double, computed one element at a time in double.
+// On float and double. All but kErfc are computed in double.
 enum class SpecialFn {
   kErfc,
   kErfinv,
@@ -23,8 +23,6 @@ enum class SpecialFn {
 };
 
 MapLoop FindLoop(SpecialFn fn, DType dtype);
-// The exception, since TensorFlow's exact GELU is made of it.
-MapLoop FindFloatErfcLoop();
 
 // On int32, int64 and uint64. The second input must lie within the width of the type.
 enum class Shift { kLeft, kRight };

@@ -130,10 +130,9 @@ HWY_INLINE V LogOfParts(D d, V f, V n) {
   return hn::MulAdd(n, Ln2High(d), f - low);
 }
 
-// The chance that a standard normal variable exceeds `magnitude`, which is not negative.
+// NormalTail(x) exp(x^2 / 2), for an x from zero to where that tail vanishes.
 template <class D, class V>
-HWY_INLINE V NormalTail(D d, V magnitude) {
-  const V x = AtMost(magnitude, SetEither(d, 15, 39));
+HWY_INLINE V ScaledNormalTail(D d, V x) {
   const V numerator =
       Polynomial(d, x, {0.5F, 0.4385609F, 0.18340527F, 0.04068272F, 0.0041213003F},
                  {0.5, 0.7745934783689733, 0.5936327224819614, 0.28903250645317025,
@@ -144,9 +143,16 @@ HWY_INLINE V NormalTail(D d, V magnitude) {
       {1.0, 2.3470715175408055, 2.5599575719101395, 1.7130413973375975, 0.7811860747339427,
        0.2545939000459127, 0.060324902054787966, 0.010320345931508402, 0.0012293357048342723,
        9.306352789228722e-05, 3.4587299051924437e-06});
+  return numerator / denominator;
+}
+
+// The chance that a standard normal variable exceeds `magnitude`, which is not negative.
+template <class D, class V>
+HWY_INLINE V NormalTail(D d, V magnitude) {
+  const V x = AtMost(magnitude, SetEither(d, 15, 39));
   const V square = x * x;
   const V minus_half = hn::Set(d, -0.5);
-  return numerator / denominator *
+  return ScaledNormalTail(d, x) *
          BoundedExp(d, square * minus_half, SquareError(d, x, square) * minus_half);
 }
 

@@ -2,10 +2,11 @@
 
 // Include this before any decomposition. Eigen is compiled for the oldest processor and knows
 // nothing of cancellation, so we take over its inner loops where it lets a BLAS do so: products go
-// to our GEMM, with its vectors and threads, and the symmetric one checks for cancellation.
+// to our GEMM, with its vectors and threads, and the symmetric ones to loops of our own.
 
 #include <Eigen/Core>
 
+#include "runtime/kernels/linalg/symmetric.h"
 #include "runtime/kernels/products/gemm.h"
 
 namespace graphd::kernels {
@@ -111,13 +112,21 @@ struct general_matrix_vector_product<Index, double, const_blas_data_mapper<doubl
                                      Specialized>
     : MatrixVectorHook<RowMajor, kLeftConjugate, Vector, kRightConjugate> {};
 
-template <int kOrder, int kTriangle, bool kLeftConjugate, bool kRightConjugate>
-struct selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeftConjugate,
+template <bool kLeftConjugate, bool kRightConjugate>
+struct selfadjoint_matrix_vector_product<double, Index, ColMajor, Lower, kLeftConjugate,
                                          kRightConjugate, Specialized> {
   static void run(auto... arguments) {
     graphd::kernels::EigenScope::CheckCancelled();
-    selfadjoint_matrix_vector_product<double, Index, kOrder, kTriangle, kLeftConjugate,
-                                      kRightConjugate, BuiltIn>::run(arguments...);
+    graphd::kernels::AddSymmetricProduct(arguments...);
+  }
+};
+
+template <class U, class V>
+struct selfadjoint_rank2_update_selector<double, Index, U, V, Lower> {
+  static_assert(U::InnerStrideAtCompileTime == 1 && V::InnerStrideAtCompileTime == 1);
+
+  static void run(double* matrix, Index stride, const U& u, const V& v, double scale) {
+    graphd::kernels::AddOuterProducts(u.size(), matrix, stride, u.data(), v.data(), scale);
   }
 };
 

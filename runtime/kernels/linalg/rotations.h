@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "runtime/kernels/workspace.h"
@@ -24,7 +25,7 @@ class RotationQueue {
       : matrix_(matrix), size_(size), workspace_(workspace) {}
 
   void Add(const Rotation& rotation) {
-    if (size_ == 0) return;
+    if (size_ <= kFewRows) return ApplyNow(rotation);
     pending_.push_back(rotation);
     if (pending_.size() == kMostPending) Flush();
   }
@@ -32,6 +33,15 @@ class RotationQueue {
 
  private:
   static constexpr size_t kMostPending = 1 << 14;
+  static constexpr int64_t kFewRows = 8;
+
+  void ApplyNow(const Rotation& rotation) {
+    for (int64_t row = 0; row < size_; ++row) {
+      double& x = matrix_[rotation.x * size_ + row];
+      double& y = matrix_[rotation.y * size_ + row];
+      y = rotation.cos * y - rotation.sin * std::exchange(x, rotation.cos * x + rotation.sin * y);
+    }
+  }
 
   double* const matrix_;
   const int64_t size_;

@@ -19,7 +19,7 @@ constexpr Index kBlock = 32;
 template <Eigen::UpLoType kMode>
 void SolveInPlace(const Ref<const MatrixXd>& matrix, Ref<MatrixXd> x) {
   const Index size = matrix.rows();
-  if (size <= kBlock) return matrix.triangularView<kMode>().solveInPlace(x);
+  if (size <= kBlock / 2) return matrix.triangularView<kMode>().solveInPlace(x);
   // The half that stands alone is solved first, and then taken out of the other.
   const Index half = size / 2;
   const Index rest = size - half;

@@ -32,7 +32,14 @@ void CopyElements(const CopyBlock& block) {
 }
 
 void CopyRuns(const CopyBlock& block) {
-  CopyPieces(block.from, block.to, CopyAxis(), block.rows, block.columns.size * block.element);
+  const auto copy = [&](auto bytes) {
+    CopyPieces(block.from, block.to, CopyAxis(), block.rows, bytes);
+  };
+  const int64_t bytes = block.columns.size * block.element;
+  // Colours and coordinates come in threes.
+  if (bytes == 3) return copy(std::integral_constant<int64_t, 3>());
+  if (bytes == 12) return copy(std::integral_constant<int64_t, 12>());
+  copy(bytes);
 }
 
 }  // namespace graphd::kernels

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/products/gemm_blocks.h"
 #include "runtime/kernels/products/gemm_turned.h"
+#include "runtime/kernels/products/thin.h"
 
 namespace graphd::kernels {
 namespace {
@@ -21,12 +22,21 @@ constexpr int64_t kStreamElements = 1 << 19;
 constexpr int64_t kCachedElements = 1 << 15;
 
 // The transposed methods compute the transposed result, with the operands exchanged.
-enum class Method { kPlainLoop, kDots, kTransposedDots, kTransposedBlocks, kTurned, kBlocks };
+enum class Method {
+  kPlainLoop,
+  kThin,
+  kDots,
+  kTransposedDots,
+  kTransposedBlocks,
+  kTurned,
+  kBlocks
+};
 
 template <class T>
 Method ChooseMethod(const Product<T>& product, const GemmLoops<T>& loops) {
   if (product.packed_b != nullptr) return Method::kBlocks;
   if (product.depth <= kTinyWork / (product.rows * product.columns)) return Method::kPlainLoop;
+  if (IsThin(product)) return Method::kThin;
   const bool by_columns = product.b.row_stride == 1;
   const bool suits_dots =
       by_columns && product.a.column_stride == 1 && product.depth >= loops.lanes;
@@ -142,6 +152,9 @@ void Gemm<T>::Run(const Product<T>& product, const Region& region, const Workspa
       break;
     case Method::kTransposedDots:
       MultiplyByDots(Transposed(PartOf(product, region)), loops, workspace);
+      break;
+    case Method::kThin:
+      MultiplyThin(PartOf(product, region));
       break;
     case Method::kPlainLoop:
       MultiplyInPlainLoop(PartOf(product, region));

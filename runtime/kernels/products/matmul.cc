@@ -152,8 +152,14 @@ bool PaysToCopyA(const Tensor& a, int64_t columns) {
   return columns > 1 && std::abs(StrideFromEnd(a, -1)) * SizeOf(a.dtype()) > 128;
 }
 
-bool IsScatteredVector(const Tensor& b) {
-  return !b.dense() && b.dim(b.rank() - 1) == 1 && StrideFromEnd(b, -2) != 1;
+// A few long columns are best multiplied as dot products, for which they must be contiguous.
+Tensor WithFewColumnsContiguous(const Tensor& b, int64_t rows, const Workspace& workspace) {
+  const int64_t columns = b.dim(b.rank() - 1);
+  const bool pays = columns == 1 ? !b.dense()
+                                 : columns <= 4 && rows > 1 && b.dim(b.rank() - 2) >= 256 &&
+                                       !b.buffer()->frozen();
+  if (!pays || StrideFromEnd(b, -2) == 1) return b;
+  return TransposeMatrices(Clone(TransposeMatrices(b), workspace));
 }
 
 // Whichever operand the weights are.
@@ -188,7 +194,8 @@ void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& worksp
     std::memset(c.mutable_data(), 0, c.bytes());
   } else if (!MultiplyInCompany(a, b, c, workspace)) {
     return MultiplyAlone(PaysToCopyA(a, columns) ? Clone(a, workspace) : a,
-                         IsScatteredVector(b) ? Clone(b, workspace) : b, c, workspace, finished);
+                         WithFewColumnsContiguous(b, c.dim(c.rank() - 2), workspace), c, workspace,
+                         finished);
   }
   if (finished) (*finished)({0, 0, c.size() / columns, columns});
 }

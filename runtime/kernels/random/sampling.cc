@@ -13,10 +13,36 @@ namespace {
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// The first blocks of the streams of many samples. Most samples need no more, and made together
+// they fill the vectors.
+struct Openings {
+  static constexpr int64_t kSamples = 32;
+  static constexpr int64_t kBlocks = 2;
+
+  // Block b of sample i is at index b * kSamples + i.
+  Openings(RandomStream stream, std::span<const uint64_t> starts, bool with_normals) {
+    alignas(Buffer::kAlignment) uint64_t positions[kBlocks * kSamples] = {};
+    alignas(Buffer::kAlignment) uint64_t blocks[2 * kBlocks * kSamples];
+    for (int64_t block = 0; block < kBlocks; ++block) {
+      for (size_t i = 0; i < starts.size(); ++i)
+        positions[block * kSamples + i] = starts[i] + block;
+    }
+    PhiloxBlocks(stream.key, stream.lane, positions, kBlocks * kSamples, blocks);
+    BlocksToUniform(blocks, kBlocks * kSamples, uniforms);
+    if (!with_normals) return;
+    std::copy_n(uniforms, 2 * kSamples, normals);
+    UniformToNormal(normals, kSamples);
+  }
+
+  alignas(Buffer::kAlignment) double uniforms[2 * kBlocks * kSamples];
+  alignas(Buffer::kAlignment) double normals[2 * kSamples];  // Of the first blocks.
+};
+
 // Single numbers from a stream. A block makes two of one kind, and the second is taken first.
 class Draws {
  public:
-  explicit Draws(RandomStream stream) : stream_(stream) {}
+  Draws(RandomStream stream, const Openings& openings, int64_t sample)
+      : stream_(stream), openings_(openings), sample_(sample) {}
 
   double Uniform() { return Take(spare_uniform_, /*normal=*/false); }
   double Normal() { return Take(spare_normal_, /*normal=*/true); }
@@ -24,26 +50,42 @@ class Draws {
  private:
   double Take(std::optional<double>& spare, bool normal) {
     if (spare) return *std::exchange(spare, std::nullopt);
-    if (next_ == kPhiloxBatch) Refill();
-    const double* pair = uniforms_ + 2 * next_++;
-    alignas(Buffer::kAlignment) double numbers[2 * kPhiloxBatch] = {pair[0], pair[1]};
-    if (normal) UniformToNormal(numbers, 1);
-    spare = numbers[0];
-    return numbers[1];
+    const double* pair = normal ? NextNormals() : NextUniforms();
+    spare = pair[0];
+    return pair[1];
   }
 
-  void Refill() {
+  const double* NextUniforms() {
+    const int64_t block = taken_++;
+    if (block < Openings::kBlocks)
+      return openings_.uniforms + 2 * (block * Openings::kSamples + sample_);
+    const int64_t in_batch = (block - Openings::kBlocks) % kPhiloxBatch;
+    if (in_batch == 0) Refill(stream_.position + block);
+    return uniforms_ + 2 * in_batch;
+  }
+
+  const double* NextNormals() {
+    const double* pair = NextUniforms();
+    if (taken_ == 1) return openings_.normals + 2 * sample_;
+    std::fill(std::copy_n(pair, 2, normals_), std::end(normals_), 0);
+    UniformToNormal(normals_, 1);
+    return normals_;
+  }
+
+  void Refill(uint64_t position) {
     alignas(Buffer::kAlignment) uint64_t positions[kPhiloxBatch];
     alignas(Buffer::kAlignment) uint64_t blocks[2 * kPhiloxBatch];
-    for (uint64_t& position : positions) position = stream_.position++;
+    std::iota(positions, std::end(positions), position);
     PhiloxBlocks(stream_.key, stream_.lane, positions, kPhiloxBatch, blocks);
     BlocksToUniform(blocks, kPhiloxBatch, uniforms_);
-    next_ = 0;
   }
 
   alignas(Buffer::kAlignment) double uniforms_[2 * kPhiloxBatch];
-  RandomStream stream_;
-  int64_t next_ = kPhiloxBatch;
+  alignas(Buffer::kAlignment) double normals_[2 * kPhiloxBatch];
+  const RandomStream stream_;
+  const Openings& openings_;
+  const int64_t sample_;
+  int64_t taken_ = 0;
   std::optional<double> spare_uniform_, spare_normal_;
 };
 
@@ -97,16 +139,25 @@ double DrawPoisson(double rate, Draws& draws) {
 void FillSamples(Family family, const Tensor& parameters, RandomStream stream, Tensor& output,
                  const Workspace& workspace) {
   const auto draw = family == Family::kGamma ? DrawGamma : DrawPoisson;
-  workspace.ForEachRange(output.size(), 100, 1, [&](int64_t begin, int64_t end) {
-    const int64_t kinds = parameters.size();
-    for (int64_t i = begin; i < end; ++i) {
-      // The samples of one parameter have adjacent stretches of the stream.
+  const int64_t kinds = parameters.size();
+  const auto fill = [&](int64_t first, int64_t count) {
+    uint64_t starts[Openings::kSamples];
+    // The samples of one parameter have adjacent stretches of the stream.
+    for (int64_t i = first; i < first + count; ++i) {
+      starts[i - first] = stream.position + (i % kinds * (output.size() / kinds) + i / kinds) *
+                                                kRandomPositionsPerElement;
+    }
+    const Openings openings(stream, std::span(starts, count), family == Family::kGamma);
+    for (int64_t i = first; i < first + count; ++i) {
       RandomStream own = stream;
-      own.position +=
-          (i % kinds * (output.size() / kinds) + i / kinds) * kRandomPositionsPerElement;
-      Draws draws(own);
+      own.position = starts[i - first];
+      Draws draws(own, openings, i - first);
       output.mutable_data<double>()[i] = draw(parameters.data<double>()[i % kinds], draws);
     }
+  };
+  workspace.ForEachRange(output.size(), 30, Openings::kSamples, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; i += Openings::kSamples)
+      fill(i, std::min(Openings::kSamples, end - i));
   });
 }
 

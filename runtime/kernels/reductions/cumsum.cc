@@ -6,9 +6,9 @@
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/cast.h"
-#include "runtime/kernels/elementwise/map_loops.h"
 #include "runtime/kernels/reductions/axis_split.h"
 #include "runtime/kernels/reductions/reduce.h"
+#include "runtime/kernels/reductions/reduce_loops.h"
 
 namespace graphd::kernels {
 namespace {
@@ -32,20 +32,20 @@ void SumColumn(const T* input, int64_t rows, int64_t step, T* output, const Work
 }
 
 template <class T>
-void SumRows(const MapLoop& add, const T* input, int64_t rows, int64_t step, int64_t columns,
-             T* output, const Workspace& workspace) {
+void SumRows(RunningSum add, const T* input, int64_t rows, int64_t step, int64_t columns, T* output,
+             const Workspace& workspace) {
   std::copy_n(input, columns, output);
-  for (int64_t row = 1; row < rows; ++row) {
-    if (row % kRowsBetweenChecks == 0) workspace.CheckCancelled();
-    T* sums = output + row * step;
-    add.run({.inputs = {sums - step, input + row * step}, .output = sums, .count = columns});
+  for (int64_t row = 1; row < rows; row += kRowsBetweenChecks) {
+    if (row > 1) workspace.CheckCancelled();
+    add(input + row * step, std::min(kRowsBetweenChecks, rows - row), step, columns,
+        output + row * step);
   }
 }
 
 template <class T>
 void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
             const Workspace& workspace) {
-  const MapLoop add = FindLoop(BinaryFn::kAdd, DTypeOf<T>());
+  const RunningSum add = FindRunningSum(DTypeOf<T>());
   const bool few_columns = split.inner < kFewColumns;
   const int64_t step = options.reverse ? -split.inner : split.inner;
   const int64_t start = options.reverse ? (split.length - 1) * split.inner : 0;
@@ -61,7 +61,7 @@ void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
     if (!few_columns) return SumRows(add, from, rows, step, block.columns, to, workspace);
     for (int64_t i = 0; i < block.columns; ++i) SumColumn(from + i, rows, step, to + i, workspace);
   };
-  ForEachBlock(split, split.length, few_columns ? 1 : add.nanoseconds_each, workspace, sum_block);
+  ForEachBlock(split, split.length, few_columns ? 1 : 0.03 * sizeof(T), workspace, sum_block);
 }
 
 double LogAddExp(double a, double b) {

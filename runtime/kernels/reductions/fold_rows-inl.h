@@ -67,10 +67,36 @@ HWY_INLINE void FoldGroups(D d, int64_t rows, Fill fill, Combine combine, hn::TF
   }
 }
 
+// For rows of two to four, of which loads can deal out the columns.
+template <int kLength, class D, class T, class Combine>
+HWY_INLINE void FoldTinyRows(D d, const T* input, int64_t rows, Combine combine, T* totals) {
+  int64_t row = 0;
+  for (; row + kLanes<D> <= rows; row += kLanes<D>) {
+    const T* const from = input + row * kLength;
+    hn::Vec<D> columns[4];
+    if constexpr (kLength == 2) hn::LoadInterleaved2(d, from, columns[0], columns[1]);
+    if constexpr (kLength == 3) hn::LoadInterleaved3(d, from, columns[0], columns[1], columns[2]);
+    if constexpr (kLength == 4)
+      hn::LoadInterleaved4(d, from, columns[0], columns[1], columns[2], columns[3]);
+    auto total = combine(d, columns[0], columns[1]);
+    for (int i = 2; i < kLength; ++i) total = combine(d, total, columns[i]);
+    hn::StoreU(total, d, totals + row);
+  }
+  for (const hn::CappedTag<T, 1> one; row < rows; ++row) {
+    auto total = hn::Set(one, input[row * kLength]);
+    for (int i = 1; i < kLength; ++i)
+      total = combine(one, total, hn::Set(one, input[row * kLength + i]));
+    totals[row] = hn::GetLane(total);
+  }
+}
+
 // A row's result does not depend on where it lies among the others.
 template <class D, class T, class Combine>
 HWY_INLINE void FoldRows(D d, const T* input, int64_t rows, int64_t length, T identity,
                          Combine combine, T* totals) {
+  if (length == 2) return FoldTinyRows<2>(d, input, rows, combine, totals);
+  if (length == 3) return FoldTinyRows<3>(d, input, rows, combine, totals);
+  if (length == 4) return FoldTinyRows<4>(d, input, rows, combine, totals);
   constexpr int64_t kStep = kLanes<D>;
   const int64_t whole = length / kStep * kStep;
   const auto in_row = hn::FirstN(d, length - whole);

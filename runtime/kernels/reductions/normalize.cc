@@ -12,6 +12,7 @@
 
 #include "runtime/kernels/elementwise/arithmetic-inl.h"
 #include "runtime/kernels/elementwise/vector_math-inl.h"
+#include "runtime/kernels/reductions/fold_rows-inl.h"
 #include "runtime/kernels/vector_loops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -50,12 +51,46 @@ HWY_INLINE T LogOfSum(D d, T sum, const T* shifted, int64_t length) {
   }));
 }
 
+// For rows that fit into a vector, which then stay in vectors from the first step to the last.
+template <class T, bool kLogarithm>
+HWY_FLATTEN void SoftmaxShortRows(const T* input, int64_t rows, int64_t length, T* output) {
+  using D = hn::ScalableTag<T>;
+  const D d;
+  const PartialVector part{length};
+  const auto in_row = hn::FirstN(d, length);
+  for (int64_t first = 0; first < rows; first += kLanes<D>) {
+    const int64_t count = std::min(kLanes<D>, rows - first);
+    const T* const in = input + first * length;
+    T peaks[kLanes<D>];
+    T sums[kLanes<D>];
+    hn::Vec<D> results[kLanes<D>];
+    FoldRows(d, in, count, length, -std::numeric_limits<T>::infinity(), Maximum(), peaks);
+    const auto weigh = [&](int64_t, int64_t, hn::Vec<D>* weights) HWY_ATTR {
+      for (int64_t r = 0; r < count; ++r) {
+        const auto shifted =
+            hn::IfThenElseZero(in_row, part.Load(d, in + r * length) - hn::Set(d, peaks[r]));
+        weights[r] = hn::IfThenElseZero(in_row, ExpOfNegative(d, shifted));
+        results[r] = kLogarithm ? shifted : weights[r];
+      }
+    };
+    FoldGroups(d, count, weigh, Plus(), sums);
+    for (int64_t r = 0; r < count; ++r) {
+      const auto* const shifted = reinterpret_cast<const T*>(&results[r]);
+      const auto fix = hn::Set(d, kLogarithm ? LogOfSum(d, sums[r], shifted, length) : 1 / sums[r]);
+      part.Store(kLogarithm ? results[r] - fix : results[r] * fix, d,
+                 output + (first + r) * length);
+    }
+  }
+}
+
 // Each step of a row waits for the one before. So several short rows take each step together,
 // which lets the processor overlap them.
 template <class T, bool kLogarithm>
 HWY_FLATTEN void SoftmaxRows(const T* input, int64_t rows, int64_t length, T* output) {
   constexpr int64_t kMaxGroup = 16;
   const hn::ScalableTag<T> d;
+  if (length < kLanes<decltype(d)>)
+    return SoftmaxShortRows<T, kLogarithm>(input, rows, length, output);
   const int64_t group = std::clamp<int64_t>(2048 / length, 1, kMaxGroup);
   for (int64_t first = 0; first < rows; first += group) {
     const int64_t count = std::min(group, rows - first);

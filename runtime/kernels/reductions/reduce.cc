@@ -7,15 +7,10 @@
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/reductions/reduce_axis.h"
+#include "runtime/kernels/reductions/reduce_loops.h"
 
 namespace graphd::kernels {
 namespace {
-
-BinaryFn CombinerOf(Reduction reduction) {
-  using enum BinaryFn;
-  constexpr BinaryFn kCombiners[] = {kAdd, kAdd, kMul, kMaximum, kMinimum, kMinimum, kMaximum};
-  return kCombiners[static_cast<int>(reduction)];
-}
 
 // Merges neighbouring axes of the set into the first of them, whose size grows to match.
 Shape MergeAxes(Shape shape, AxisSet axes) {

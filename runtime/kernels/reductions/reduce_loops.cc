@@ -77,6 +77,32 @@ ReductionLoops FindReductionLoopsHere(BinaryFn fn, DType dtype) {
   return fn == BinaryFn::kMaximum ? OrderedLoops<Maximum>(dtype) : OrderedLoops<Minimum>(dtype);
 }
 
+template <class T>
+HWY_FLATTEN void SumRowsSoFar(const void* rows, int64_t count, int64_t stride, int64_t columns,
+                              void* sums) {
+  const hn::ScalableTag<T> d;
+  const T* const from = static_cast<const T*>(rows);
+  T* const to = static_cast<T*>(sums);
+  // Long rows go a few at a time, so that they are read in the order of memory.
+  const int64_t band = columns <= 4 * kLanes<decltype(d)> ? count : 4;
+  for (int64_t first = 0; first < count; first += band) {
+    ForEachVector(d, columns, [&](int64_t i, auto part) HWY_ATTR {
+      auto total = part.Load(d, to + (first - 1) * stride + i);
+      for (int64_t row = first; row < std::min(count, first + band); ++row) {
+        total += part.Load(d, from + row * stride + i);
+        part.Store(total, d, to + row * stride + i);
+      }
+    });
+  }
+}
+
+RunningSum FindRunningSumHere(DType dtype) {
+  RunningSum loop = nullptr;
+  Dispatch<float, double, uint32_t, uint64_t>(Signless(dtype),
+                                              [&]<class T>(T) { loop = SumRowsSoFar<T>; });
+  return loop;
+}
+
 template <bool kLargest, class V>
 HWY_INLINE auto Beats(V challenger, V best) {
   return kLargest ? challenger > best : challenger < best;
@@ -112,6 +138,23 @@ HWY_INLINE int64_t SearchRow(const T* row, int64_t length) {
   return FindFirst(d, row, 0, length, [&](auto x) HWY_ATTR { return x == hn::Set(d, best); });
 }
 
+// For fewer columns than a vector holds, or a single one.
+template <bool kLargest, class D, class T>
+HWY_INLINE void SearchFewColumns(D d, const T* input, int64_t length, int64_t stride,
+                                 int64_t columns, int64_t* positions) {
+  const hn::RebindToSigned<D> di;
+  auto best = hn::Set(d, Worst<T, kLargest>());
+  auto where = hn::Zero(di);
+  for (int64_t r = 0; r < length; ++r) {
+    const auto x = PartialVector{columns}.Load(d, input + r * stride);
+    where = hn::IfThenElse(hn::RebindMask(di, Beats<kLargest>(x, best)), hn::Set(di, r), where);
+    best = kLargest ? AtLeast(best, x) : AtMost(best, x);
+  }
+  hn::TFromD<decltype(di)> lanes[kLanes<D>];
+  hn::StoreU(where, di, lanes);
+  std::copy_n(lanes, std::min(columns, kLanes<D>), positions);
+}
+
 // Keeps the best so far of a strip of columns in memory, so that the rows are read in order.
 template <class T, bool kLargest>
 HWY_INLINE void SearchColumns(const T* input, int64_t length, int64_t stride, int64_t columns,
@@ -143,10 +186,16 @@ HWY_INLINE void SearchColumns(const T* input, int64_t length, int64_t stride, in
 template <class T, bool kLargest>
 HWY_FLATTEN void SearchExtremes(const void* input, AxisSplit split, int64_t columns,
                                 int64_t* positions) {
+  constexpr int64_t kShortRow = 8;
+  const hn::ScalableTag<T> d;
   for (int64_t s = 0; s < split.outer; ++s, positions += split.inner) {
     const T* slice = static_cast<const T*>(input) + s * split.length * split.inner;
-    if (split.inner == 1) {
+    if (split.inner == 1 && split.length <= kShortRow) {
+      SearchFewColumns<kLargest>(hn::CappedTag<T, 1>(), slice, split.length, 1, 1, positions);
+    } else if (split.inner == 1) {
       *positions = SearchRow<T, kLargest>(slice, split.length);
+    } else if (columns < kLanes<decltype(d)>) {
+      SearchFewColumns<kLargest>(d, slice, split.length, split.inner, columns, positions);
     } else {
       SearchColumns<T, kLargest>(slice, split.length, split.inner, columns, positions);
     }
@@ -188,12 +237,15 @@ HWY_AFTER_NAMESPACE();
 namespace graphd::kernels {
 
 HWY_EXPORT(FindReductionLoopsHere);
+HWY_EXPORT(FindRunningSumHere);
 HWY_EXPORT(FindExtremeSearchHere);
 HWY_EXPORT(FindAboveSearchHere);
 
 ReductionLoops FindReductionLoops(BinaryFn fn, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(FindReductionLoopsHere)(fn, dtype);
 }
+
+RunningSum FindRunningSum(DType dtype) { return HWY_DYNAMIC_DISPATCH(FindRunningSumHere)(dtype); }
 
 ExtremeSearch FindExtremeSearch(bool largest, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(FindExtremeSearchHere)(largest, dtype);

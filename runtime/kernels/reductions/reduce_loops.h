@@ -6,6 +6,7 @@
 #include "runtime/core/dtype.h"
 #include "runtime/kernels/elementwise/map_loops.h"
 #include "runtime/kernels/reductions/axis_split.h"
+#include "runtime/kernels/reductions/reduce.h"
 
 namespace graphd::kernels {
 
@@ -30,8 +31,21 @@ struct ReductionLoops {
   RowCombination combine_rows;
 };
 
+inline BinaryFn CombinerOf(Reduction reduction) {
+  using enum BinaryFn;
+  constexpr BinaryFn kCombiners[] = {kAdd, kAdd, kMul, kMaximum, kMinimum, kMinimum, kMaximum};
+  return kCombiners[static_cast<int>(reduction)];
+}
+
 // For kAdd and kMul on the wide types, and kMaximum and kMinimum also on uint8 and bool.
 ReductionLoops FindReductionLoops(BinaryFn fn, DType dtype);
+
+// sums[i] = sums[i - 1] + rows[i], from i = 0, for `count` rows that are `stride` apart in both.
+using RunningSum = void (*)(const void* rows, int64_t count, int64_t stride, int64_t columns,
+                            void* sums);
+
+// For the wide types.
+RunningSum FindRunningSum(DType dtype);
 
 // Writes the position along the middle axis of the first largest or smallest element, for the first
 // `columns` of each slice. NaN is passed over; a column of nothing else gives 0. The length is from

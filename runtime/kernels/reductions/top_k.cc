@@ -29,7 +29,9 @@ Key<T> KeyOf(T value, int64_t position) {
   constexpr Bits kSign = Bits{1} << (8 * sizeof(T) - 1);
   auto bits = std::bit_cast<Bits>(value + T{0});  // The addition takes -0 to 0.
   if constexpr (std::is_floating_point_v<T>) {
-    bits = std::isnan(value) ? ~Bits{0} : bits ^ ((bits & kSign) != 0 ? ~Bits{0} : kSign);
+    // Without a branch, which random signs would defeat.
+    const Bits if_negative = -static_cast<Bits>(bits >= kSign);
+    bits = (bits ^ (if_negative | kSign)) | -static_cast<Bits>(std::isnan(value));
   } else if constexpr (std::is_signed_v<T>) {
     bits ^= kSign;
   }
@@ -53,9 +55,9 @@ void SortDescending(K* keys, int64_t count, const Workspace& workspace) {
 template <class K>
 void Insert(K key, std::span<K> sorted) {
   for (K& held : sorted) {
-    const K smaller = std::min(held, key);
-    held ^= key ^ smaller;
-    key = smaller;
+    const K exchange = (held ^ key) & -static_cast<K>(key > held);
+    held ^= exchange;
+    key ^= exchange;
   }
 }
 
@@ -65,7 +67,7 @@ void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch
   std::ranges::fill(keys, 0);
   int64_t next = 0;
   // At first, most elements would beat it.
-  for (; next < std::min(length, 8 * std::ssize(keys)); ++next)
+  for (; next < std::min(length, std::max<int64_t>(8 * std::ssize(keys), 32)); ++next)
     Insert(KeyOf(row[next], next), keys);
   for (; next < length; ++next) {
     const T limit = row[PositionOf(keys.back())];

@@ -55,58 +55,47 @@ void InferBatchBlocks(InferContext& context) {
   context.AddOutput(context.dtype(0), shape);
 }
 
-// A dense tensor of blocks in the batch, seen as [batch, blocks, block, blocks, block..., rest].
-Tensor InSpatialOrder(const Tensor& batched, const Dims& block) {
-  const Dims given = batched.strides();
-  const int count = static_cast<int>(block.size());
-  Dims dims = {batched.dim(0) / Shape(block).num_elements()};
-  Dims strides = {given[0]};
-  int64_t block_stride = batched.size();
-  for (int i = 0; i < count; ++i) {
-    block_stride /= block[i];
-    dims.insert(dims.end(), {batched.dim(1 + i), block[i]});
-    strides.insert(strides.end(), {given[1 + i], block_stride});
+// Calls `pair(space, batch)` with like views for each place in a block: the elements of the image
+// that lie there, and where they go among the blocks. The margins are left out.
+void ForEachPlace(const Tensor& image, const Tensor& blocks, const KernelContext& context,
+                  absl::FunctionRef<void(Tensor, Tensor)> pair) {
+  if (image.size() == 0) return;
+  const Dims block = context.input(1).ToInts();
+  const Dims margins = context.input(2).ToInts();
+  for (int64_t place = 0; place < blocks.dim(0) / image.dim(0); ++place) {
+    Shape shape = image.shape();
+    Dims strides = image.strides();
+    int64_t offset = 0;
+    Tensor batch = kernels::Narrowed(blocks, 0, place * image.dim(0), image.dim(0));
+    for (int64_t axis = std::ssize(block), rest = place; axis > 0; rest /= block[--axis]) {
+      const int64_t step = block[axis - 1];
+      const int64_t shift = margins[2 * axis - 2] - rest % step;
+      const int64_t first = (shift + step - 1) / step;
+      shape[axis] = (shift + shape[axis] + step - 1) / step - first;
+      offset += (first * step - shift) * strides[axis];
+      strides[axis] *= step;
+      batch = kernels::Narrowed(batch, axis, first, shape[axis]);
+    }
+    if (batch.size() > 0) pair(image.View(shape, strides, offset), batch);
+    context.workspace().CheckCancelled();
   }
-  dims.push_back(given[count]);
-  strides.push_back(1);
-  return batched.View(Shape(std::move(dims)), std::move(strides));
-}
-
-// Of the image with its margins.
-Shape WholeShape(Shape batched, const Dims& block) {
-  for (int i = 0; i < std::ssize(block); ++i) {
-    batched[0] /= block[i];
-    batched[1 + i] *= block[i];
-  }
-  return batched;
-}
-
-Tensor WithoutMargins(Tensor whole, const Dims& margins) {
-  for (int axis = 1; 2 * axis <= std::ssize(margins); ++axis) {
-    const int64_t before = margins[2 * axis - 2];
-    whole =
-        kernels::Narrowed(whole, axis, before, whole.dim(axis) - before - margins[2 * axis - 1]);
-  }
-  return whole;
 }
 
 void SpaceToBatch(KernelContext& context) {
-  const Dims block = context.input(1).ToInts();
-  Tensor whole = context.input(0);
-  if (const Shape padded = WholeShape(context.output_shape(0), block); padded != whole.shape()) {
-    whole = Tensor::Zeros(whole.dtype(), padded, context.account());
-    Tensor inside = WithoutMargins(whole, context.input(2).ToInts());
-    kernels::Copy(context.input(0), inside, context.workspace());
+  const Tensor& image = context.input(0);
+  Tensor& blocks = context.AllocateOutput(0);
+  if (blocks.size() > image.size()) {
+    kernels::Fill(Tensor::Zeros(image.dtype(), {}), blocks, context.workspace());
   }
-  Tensor blocks = InSpatialOrder(context.AllocateOutput(0), block);
-  kernels::Copy(whole.Reshaped(blocks.shape()), blocks, context.workspace());
+  ForEachPlace(image, blocks, context, [&](const Tensor& space, Tensor batch) {
+    kernels::Copy(space, batch, context.workspace());
+  });
 }
 
 void BatchToSpace(KernelContext& context) {
-  const Dims block = context.input(1).ToInts();
-  const Tensor whole = kernels::Clone(InSpatialOrder(context.input(0), block), context.workspace())
-                           .Reshaped(WholeShape(context.input(0).shape(), block));
-  context.SetOutput(0, WithoutMargins(whole, context.input(2).ToInts()));
+  ForEachPlace(
+      context.AllocateOutput(0), context.input(0), context,
+      [&](Tensor space, const Tensor& batch) { kernels::Copy(batch, space, context.workspace()); });
 }
 
 OpDef SquareBlocksOp(std::string_view name, std::string_view margins, std::string_view general) {

@@ -87,12 +87,23 @@ bool IsInTop(std::span<const float> scores, int64_t target, int64_t k) {
   if (target < 0 || target >= std::ssize(scores)) return false;
   const float own = scores[target];
   int64_t better = 0;
-  bool finite = true;
-  for (const float score : scores) {
-    better += score > own;
-    finite &= std::isfinite(score);
+  int not_finite = 0;
+  // A loop of a fixed length becomes vector code.
+  const auto count = [&](const float* block, auto length) {
+    int above = 0;
+    for (size_t i = 0; i < length; ++i) {
+      above += block[i] > own;
+      not_finite |= block[i] - block[i] != 0;
+    }
+    better += above;
+  };
+  constexpr std::integral_constant<size_t, 64> kBlock;
+  for (; scores.size() >= kBlock; scores = scores.subspan(kBlock)) {
+    count(scores.data(), kBlock);
+    if (better >= k) return false;
   }
-  return finite && better < k;
+  count(scores.data(), scores.size());
+  return not_finite == 0 && better < k;
 }
 
 void InTopK(KernelContext& context) {
@@ -101,11 +112,12 @@ void InTopK(KernelContext& context) {
   const Tensor& targets = context.input(1);
   const int64_t k = context.input(2).ToInts().front();
   bool* const hits = context.AllocateOutput(0).mutable_data<bool>();
-  context.workspace().ForEachRange(targets.size(), classes + 1, 64, [&](int64_t row, int64_t end) {
-    for (; row < end; ++row) {
-      hits[row] = IsInTop(scores.subspan(row * classes, classes), LabelAt(targets, row), k);
-    }
-  });
+  context.workspace().ForEachRange(
+      targets.size(), 0.2 * classes + 3, 64, [&](int64_t row, int64_t end) {
+        for (; row < end; ++row) {
+          hits[row] = IsInTop(scores.subspan(row * classes, classes), LabelAt(targets, row), k);
+        }
+      });
 }
 
 std::vector<Value> ExpandInTopK(Expansion& expansion) {

@@ -122,9 +122,9 @@ void CheckSize(Size size, Layout a_layout, Layout b_layout, ThreadPool* pool = n
 
 TEMPLATE_TEST_CASE("products are right in every layout", "[gemm]", float, double, int32_t,
                    int64_t) {
-  const Size sizes[] = {{1, 1, 1},   {3, 2, 4},   {1, 131, 1}, {1, 37, 83},
-                        {83, 37, 1}, {7, 35, 21}, {21, 35, 3}, {17, 1, 19},
-                        {13, 9, 70}, {40, 5, 1},  {2, 19, 160}};
+  const Size sizes[] = {{1, 1, 1},    {3, 2, 4},   {1, 131, 1}, {1, 37, 83}, {83, 37, 1},
+                        {7, 35, 21},  {21, 35, 3}, {17, 1, 19}, {13, 9, 70}, {40, 5, 1},
+                        {2, 19, 160}, {50, 3, 5},  {9, 8, 8},   {70, 1, 3},  {5, 300, 3}};
   for (const Size size : sizes) {
     for (const Layout a : kLayouts) {
       for (const Layout b : kLayouts) CheckSize<TestType>(size, a, b);

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "runtime/kernels/elementwise/map_loops.h"
+#include "runtime/kernels/elementwise/special_scalars.h"
 #include "tests/support/numbers.h"
 #include "tests/support/vector_targets.h"
 
@@ -93,6 +94,35 @@ TEMPLATE_TEST_CASE("trigonometry is accurate everywhere", "", float, double) {
   CheckUnary<TestType>(UnaryFn::kSin, Within(2), sinl);
   CheckUnary<TestType>(UnaryFn::kCos, Within(2), cosl);
   CheckUnary<TestType>(UnaryFn::kTan, Within(4), tanl);
+}
+
+TEMPLATE_TEST_CASE("erfc is accurate everywhere", "", float, double) {
+  const std::vector<TestType> x = Arguments<TestType>();
+  std::vector<Exact> exact(x.size());
+  std::ranges::transform(x, exact.begin(), erfcl);
+  CheckUlps([] { return FindLoop(SpecialFn::kErfc, DTypeOf<TestType>()); }, x, x, exact, Within(8));
+}
+
+TEST_CASE("special functions of floats round what their scalar forms give in double") {
+  using enum SpecialFn;
+  std::mt19937_64 random(3);
+  std::vector<float> x = {0, 1, 2, 1.0000001F, 0.49999997F, 0.99999994F, 1e-44F, INFINITY, NAN};
+  std::vector<float> y = {1, 0, -1, 2, INFINITY, NAN, 1, 1, 1};
+  for (const double reach : {1e-30, 1e-3, 1.0, 12.0, 60.0, 300.0}) {
+    for (const double other_reach : {1.0, 12.0, 300.0}) {
+      Append(x, testing::ValuesBetween<float>(-reach / 20, reach, 150, random));
+      Append(y, testing::ValuesBetween<float>(0, other_reach, 150, random));
+    }
+  }
+  for (int i = 0; i < 200; ++i) x[x.size() - 2 * i - 1] = i % 20;
+  for (const SpecialFn fn : {kErfinv, kNdtri, kLgamma, kDigamma, kPolygamma, kZeta, kIgamma,
+                             kIgammac, kIgammaGradA, kRandomGammaGrad}) {
+    INFO("function " << static_cast<int>(fn));
+    std::vector<Exact> exact(x.size());
+    std::ranges::transform(x, y, exact.begin(),
+                           [fn](float a, float b) { return Compute(fn, a, b); });
+    CheckUlps([fn] { return FindLoop(fn, DType::kFloat32); }, x, y, exact, Within(0.7));
+  }
 }
 
 TEMPLATE_TEST_CASE("roots and roundings are as exact as they can be", "", float, double) {
