@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
@@ -78,6 +79,8 @@ void Serve(Flags flags) {
   umask(S_IRWXG | S_IRWXO);       // A socket file is for its owner alone.
   std::signal(SIGXFSZ, SIG_IGN);  // A checkpoint past `ulimit -f` fails only its own save.
   KeepFreedMemory();
+  // Debian's Abseil searches for cycles at each of gRPC's locks, as a debug build would.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (std::string& folder = flags.daemon.master.data_dir; !folder.empty()) {
     folder = std::filesystem::absolute(folder).lexically_normal();
   }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/core/lasting_buffer.h"
+
 namespace graphd {
 
 ConstantBuffer::ConstantBuffer(Memory elements)
@@ -24,7 +26,7 @@ const Buffer& ConstantBuffer::Derive(std::string_view key, int64_t bytes, Fill f
                                      Undo undo) const {
   const std::lock_guard lock(mutex_);
   if (const auto found = forms_.find(key); found != forms_.end()) return *found->second;
-  auto filled = std::make_unique<Buffer>(bytes, payer_);
+  auto filled = NewLastingBuffer(bytes, payer_);
   fill(Elements(), *filled);
   const Buffer& form = *forms_.emplace(key, std::move(filled)).first->second;
   if (undo && elements_ && !read_in_place()) {

@@ -1,5 +1,5 @@
 find_package(hwy REQUIRED)
-graphd_folder(graphd_kernels USES graphd_core PRIVATE hwy::hwy Eigen3::Eigen)
+graphd_folder(graphd_kernels USES graphd_core PRIVATE hwy::hwy Eigen3::Eigen absl::flat_hash_map)
 # A processor with SSSE3 but not SSE4 is too rare to pay for in build time. SVE's vectors have no
 # size, so they cannot form the arrays that hold a GEMM's tile; those processors use NEON.
 target_compile_definitions(graphd_kernels PUBLIC

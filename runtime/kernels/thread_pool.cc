@@ -7,6 +7,8 @@
 #include <chrono>
 #include <exception>
 
+#include "runtime/kernels/read_ahead.h"
+
 namespace graphd::kernels {
 namespace {
 
@@ -17,7 +19,7 @@ template <class Condition>
 bool SpinBriefly(Condition done) {
   for (int turn = 0; turn < 64; ++turn) {
     if (done()) return true;
-    hwy::Pause();
+    if (!ReadAhead()) hwy::Pause();
   }
   std::this_thread::yield();
   return false;

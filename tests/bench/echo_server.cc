@@ -1,5 +1,6 @@
 // Prints its address, and serves until standard input ends.
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include <iostream>
@@ -23,6 +24,7 @@ class EchoService : public Echo::Service {
 }  // namespace graphd::bench
 
 int main() {
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // As graphd does.
   graphd::bench::EchoService service;
   grpc::ServerBuilder builder;
   int port = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/kernels/read_ahead.h"
+
 namespace graphd::kernels {
 namespace {
 
@@ -17,22 +19,6 @@ constexpr int64_t kSlabDepth = 128;
 constexpr int64_t kSlabPanels = 64;
 constexpr int64_t kStreamAheadBytes = 4096;
 constexpr int64_t kStackScratchBytes = 16 << 10;
-
-// Notes that this thread reads these bytes, and tells whether they may be cached from the last
-// time.
-bool WasReadLately(const void* first, int64_t bytes) {
-  constexpr int64_t kCachedBytes = 12 << 20;
-  struct Visit {
-    const void* first;
-    int64_t read_before;
-  };
-  thread_local std::array<Visit, 251> visits;
-  thread_local int64_t read = 0;
-  const Visit last =
-      std::exchange(visits[reinterpret_cast<uintptr_t>(first) % visits.size()], {first, read});
-  const int64_t read_since = std::exchange(read, read + bytes) - last.read_before;
-  return last.first == first && read_since < kCachedBytes;
-}
 
 // Tiles write whole vectors, so the last one of a ragged strip goes by way of the stack.
 template <class T>
@@ -99,15 +85,16 @@ void BlockedProduct<T>::RunPrepacked(const Region& region) const {
   const int64_t width = loops_.PackedWidth(product_.columns);
   const int64_t share = DivideUp(width, DivideUp(region.rows, loops_.tile_rows));
   const bool lone_strip = region.rows <= loops_.tile_rows;
-  const bool cold = lone_strip && region.rows > 1 &&
-                    !WasReadLately(product_.packed_b + region.column * product_.depth,
-                                   region.columns * product_.depth * sizeof(T));
+  const bool cached =
+      region.rows > 2 * loops_.tile_rows ||
+      NoteReading(product_.packed_b, product_.packed_b + region.column * product_.depth,
+                  region.columns * product_.depth * sizeof(T));
+  const int64_t ahead_stride = cached || region.rows == 1 ? 0 : width;
   ForEachBlock(region, column_step, DepthStep(), [&](const Block& block) {
     const Panels packed{product_.packed_b + block.column * product_.depth + block.k * width, width,
                         width * product_.depth};
     if (lone_strip)
-      return MultiplyStrip(block, packed,
-                           {packed, kStreamAheadBytes / sizeof(T), cold ? width : 0});
+      return MultiplyStrip(block, packed, {packed, kStreamAheadBytes / sizeof(T), ahead_stride});
     const bool deepest = block.k + block.depth == product_.depth;
     const int64_t next =
         deepest ? column_step * product_.depth - block.k * width : block.depth * width;
