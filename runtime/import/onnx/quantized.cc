@@ -19,7 +19,8 @@ Integers As(DType dtype, const Integers& x) {
   if (HasOneZeroPoint(x)) zero = AsScalar(zero);
   if (x.values.dtype() == dtype) return {x.values, zero};
   const double shift = dtype == DType::kUInt8 ? 128 : -128;
-  return {builder.Cast(builder.Cast(x.values, DType::kInt32) + shift, dtype), zero + shift};
+  const Value flipped = Apply("BitwiseXor", {x.values, ScalarLike(x.values, -shift)});
+  return {builder.Cast(flipped, dtype), zero + shift};
 }
 
 bool IsKnownZero(Value zero) {
@@ -38,6 +39,16 @@ Value SumAlong(Value x, const std::vector<int64_t>& axes) {
   return ReduceAxes("Sum", x.builder().Cast(x, DType::kInt32), axes);
 }
 
+// Weights are summed by a product with these. That reads them in their packed form, and makes no
+// wide copy.
+Value Ones(Value shape) {
+  return Apply("Fill", {shape, shape.builder().Constant(Tensor::Scalar<uint8_t>(1))});
+}
+
+Value CountOf(Value x, const std::vector<int64_t>& axes) {
+  return x.builder().Cast(ReduceAxes("Prod", DimsOf(x, axes), {0}), DType::kInt32);
+}
+
 }  // namespace
 
 Value Integers::Centered(DType dtype) const {
@@ -53,8 +64,10 @@ Value IntegerProduct(const Integers& a, const Integers& b) {
   }
   const Integers left = As(DType::kUInt8, a);
   const Integers right = As(DType::kInt8, b);
-  const Value sums = Apply("ByteMatMul", {left.values, right.values}) -
-                     *left.zero * SumAlong(right.Centered(DType::kInt32), {0});
+  const Value ones = Ones(Concat({a.values.builder().Ints({1}), DimsOf(right.values, {0})}, 0));
+  const Value totals =
+      Apply("ByteMatMul", {ones, right.values}) - *right.zero * CountOf(right.values, {0});
+  const Value sums = Apply("ByteMatMul", {left.values, right.values}) - *left.zero * totals;
   return IsSymmetric(b) ? sums : sums - *right.zero * SumAlong(left.values, {-1});
 }
 
@@ -82,12 +95,14 @@ Value IntegerConvolution(const Integers& image, const Integers& filter, int64_t 
     return Apply("ByteConvolution", {left.values, weights, CastLike(*left.zero, left.values)},
                  window);
   };
-  const Value totals = SumAlong(by_filter(right).Centered(DType::kInt32), Iota(1, rank));
-  const Value sums = convolve(right.values) - *left.zero * Squeeze(totals, {1});
+  const Value one_filter = Concat({builder.Ints({1}), DimsOf(right.values, Iota(1, rank))}, 0);
+  const Value plain_totals =
+      Apply("ByteConvolution", {Ones(one_filter), right.values, ZeroLike(left.values)});
+  const Value totals = plain_totals - AlongChannels(*right.zero, plain_totals) *
+                                          CountOf(right.values, Iota(1, rank));
+  const Value sums = convolve(right.values) - *left.zero * Squeeze(totals, {0});
   if (IsSymmetric(filter)) return sums;
-  const Value ones =
-      Apply("Fill", {Concat({builder.Ints({1}), DimsOf(right.values, Iota(1, rank))}, 0),
-                     ScalarLike(right.values, 1)});
+  const Value ones = builder.Cast(Ones(one_filter), DType::kInt8);
   return sums - AlongChannels(*right.zero, sums) * convolve(ones);
 }
 

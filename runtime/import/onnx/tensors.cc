@@ -2,6 +2,8 @@
 
 #include <absl/strings/numbers.h>
 
+#include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "runtime/import/onnx/model_file.h"
@@ -10,6 +12,8 @@ namespace graphd::runtime::onnx_import {
 namespace {
 
 using onnx::TensorProto;
+
+constexpr size_t kStretchBytes = 4 << 20;
 
 Shape ShapeFrom(const google::protobuf::RepeatedField<int64_t>& dims) {
   Shape shape(Dims(dims.begin(), dims.end()));
@@ -97,12 +101,23 @@ Bytes RawBytes(const TensorProto& proto, const ModelFile& model, const Tensor& f
   return raw != model.raw_data.end() ? raw->second : std::as_bytes(std::span(proto.raw_data()));
 }
 
-Tensor Decode(const TensorProto& proto, Bytes bytes, const Account& account) {
+// `used_up` hears of each stretch of the bytes as soon as it has been read.
+Tensor Decode(const TensorProto& proto, Bytes bytes, absl::FunctionRef<void(Bytes)> used_up,
+              const Account& account) {
   Require(!proto.has_segment(), kUnsupported, "a tensor in segments is not supported");
   const DType dtype = ElementType(proto.data_type());
   const Shape shape = ShapeFrom(proto.dims());
-  return bytes.empty() ? FromTypedFields(proto, dtype, shape, account)
-                       : Tensor::FromBytes(dtype, shape, bytes, account);
+  if (bytes.empty()) return FromTypedFields(proto, dtype, shape, account);
+  if (!kNumbers.contains(dtype) || bytes.size() != shape.num_elements() * SizeOf(dtype)) {
+    return Tensor::FromBytes(dtype, shape, bytes, account);
+  }
+  Tensor tensor = Tensor::Allocate(dtype, shape, account);
+  for (size_t first = 0; first < bytes.size(); first += kStretchBytes) {
+    const Bytes stretch = bytes.subspan(first, std::min(kStretchBytes, bytes.size() - first));
+    std::memcpy(tensor.mutable_data() + first, stretch.data(), stretch.size());
+    used_up(stretch);
+  }
+  return tensor;
 }
 
 bool AreDisjoint(std::vector<Bytes> ranges) {
@@ -161,11 +176,14 @@ Tensors::Tensors(std::span<const TensorProto* const> protos, const ModelFile& mo
       AboutTensor(*proto, [&] { ranges.push_back(RawBytes(*proto, model, file)); });
     }
     const bool read_once = AreDisjoint(ranges);
+    const auto used_up = [&](Bytes bytes) {
+      if (read_once) DiscardIfWithin(file, bytes);
+    };
     workspace.ForEachTask(std::ssize(ranges), [&](int64_t i) {
       const TensorProto& proto = *entry.second[i];
-      AboutTensor(proto,
-                  [&] { tensors_.at(&proto) = Decode(proto, ranges[i], workspace.account()); });
-      if (read_once) DiscardIfWithin(file, ranges[i]);
+      AboutTensor(proto, [&] {
+        tensors_.at(&proto) = Decode(proto, ranges[i], used_up, workspace.account());
+      });
     });
   }
 }

@@ -13,6 +13,18 @@ namespace {
 // GEMM sees words of 32 bits, each of which holds several numbers along the depth.
 using Word = uint32_t;
 
+void Unpack(const Word* panels, int64_t columns, int64_t width, int per_word, Tensor& filter) {
+  const int64_t depth = filter.size() / columns;
+  const int64_t words = DivideUp(depth, per_word);
+  int8_t* to = filter.mutable_data<int8_t>();
+  for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t j = 0; j < columns; ++j) {
+      const Word word = panels[(j / width * words + k / per_word) * width + j % width];
+      *to++ = static_cast<int8_t>(word >> (k % per_word * (32 / per_word)));
+    }
+  }
+}
+
 class ByteConvolution {
  public:
   ByteConvolution(const Tensor& input, const Window& window, uint8_t padding, Tensor& output,
@@ -33,8 +45,10 @@ class ByteConvolution {
     const int64_t width = loops_.gemm.PackedWidth(columns);
     const DerivedForm packed(
         filter, {loops_.numbers_per_word, width}, RoundUp(columns, width) * words_ * sizeof(Word),
-        [&](const Tensor& dense, Buffer& form) { Pack(dense, width, form.as<Word>()); },
-        workspace_);
+        [&](const Tensor& dense, Buffer& form) { Pack(dense, width, form.as<Word>()); }, workspace_,
+        [columns, width, per_word = loops_.numbers_per_word](const Buffer& form, Tensor& dense) {
+          Unpack(form.as<Word>(), columns, width, per_word, dense);
+        });
     const int64_t patch_bytes = in_place_ ? 0 : words_ * sizeof(Word);
     const PatchBlocks blocks(pixels_, columns, RowsPerBlock(patch_bytes), loops_.gemm.panel_width(),
                              workspace_.threads());
