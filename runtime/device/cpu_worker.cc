@@ -12,7 +12,8 @@ Tensor CpuWorker::Receive(Tensor tensor, const Account& /*account*/) {
 }
 
 void CpuWorker::Compute(const Node& node, Operands& operands, const WorkOrder& order) {
-  const kernels::Workspace workspace(order.account, &pool_, &order.cancellation, order.companions);
+  const kernels::Workspace workspace(order.account, order.alone ? nullptr : &pool_,
+                                     &order.cancellation, order.companions);
   KernelContext::Run(node, operands, workspace, &order.services);
   for (Tensor& output : operands.outputs) output.set_device(id_);
 }

@@ -14,6 +14,9 @@ class CpuWorker : public Worker {
   int threads() const override { return pool_.threads(); }
   Tensor Receive(Tensor tensor, const Account& account) override;
   void Compute(const Node& node, Operands& operands, const WorkOrder& order) override;
+  void ShareOut(int64_t count, absl::FunctionRef<void(int64_t)> task) override {
+    pool_.Run(count, task);
+  }
 
  private:
   const DeviceId id_;

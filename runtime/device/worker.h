@@ -14,6 +14,7 @@ struct WorkOrder {
   Cancellation& cancellation;
   StepServices& services;
   kernels::Companions* companions = nullptr;
+  bool alone = false;  // The work is a task of ShareOut, and the other threads have theirs.
 };
 
 // A device that holds tensors and computes nodes. The executor never looks at a tensor's elements:
@@ -32,6 +33,8 @@ class Worker {
 
   // Consumes `operands.inputs`, which are on this device, and leaves `operands.outputs` here too.
   virtual void Compute(const Node& node, Operands& operands, const WorkOrder& order) = 0;
+  // Calls `task(i)` for every i in [0, count), across its threads.
+  virtual void ShareOut(int64_t count, absl::FunctionRef<void(int64_t)> task) = 0;
 };
 
 }  // namespace graphd::runtime

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "runtime/exec/route.h"
+#include "runtime/exec/sliced_stretch.h"
 
 namespace graphd::runtime {
 namespace {
@@ -87,8 +88,9 @@ void Execution::RunStep(const Step& step, Environment& environment) {
     Services services(plan_, environment);
     auto* companions =
         companions_ && step.product >= 0 ? companions_->Approach(step.product) : nullptr;
-    worker.Compute(node, operands_,
-                   {environment.account, environment.cancellation, services, companions});
+    worker.Compute(
+        node, operands_,
+        {environment.account, environment.cancellation, services, companions, environment.alone});
     if (environment.trace) Record(step, worker.name(), start, *environment.trace);
   } catch (const std::exception&) {
     throw Error::Current().AtNode(node.name, node.written_op->name);
@@ -119,7 +121,14 @@ void Execution::Run(std::vector<Tensor>& values, std::string_view role, Environm
     Feed(i, std::move(values[i]), environment);
   }
   values.clear();
-  for (const Step& step : plan_.steps) RunStep(step, environment);
+  for (auto step = plan_.steps.begin(); step != plan_.steps.end();) {
+    const std::span stretch(step, step->image_steps);
+    if (!stretch.empty() && SlicedStretch(*this, stretch, environment).TryToRun()) {
+      step += std::ssize(stretch);
+    } else {
+      RunStep(*step++, environment);
+    }
+  }
   for (const Source fetch : plan_.fetches) Read(fetch, values);
 }
 

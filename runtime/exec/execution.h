@@ -18,6 +18,7 @@ struct Environment {
   Cancellation& cancellation;
   Trace* trace = nullptr;
   kernels::Batcher* batcher = nullptr;  // Null if products are not to be shared with other runs.
+  bool alone = false;                   // See WorkOrder.
   int64_t nodes_executed = 0;
   int64_t products_shared = 0;
 };
@@ -41,6 +42,8 @@ class Execution {
   void Run(std::vector<Tensor>& values, std::string_view role, Environment& environment);
 
  private:
+  friend class SlicedStretch;
+
   struct Slot {
     Tensor tensor;
     int reads_left = 0;

@@ -10,8 +10,8 @@ namespace graphd::runtime {
 
 Passes Passes::Without(std::vector<std::string> names) {
   std::vector<std::string> known;
-  for (const auto pass :
-       {kFoldPass, kSimplifyPass, kMergePass, kReusePass, kBatchPass, kScalarLoopPass}) {
+  for (const auto pass : {kFoldPass, kSimplifyPass, kMergePass, kReusePass, kImagesPass, kBatchPass,
+                          kScalarLoopPass}) {
     known.emplace_back(pass);
   }
   for (const Fusion& fusion : Fusions()) known.emplace_back(fusion.name);

@@ -26,6 +26,7 @@ class Passes {
 inline constexpr std::string_view kFoldPass = "fold";
 inline constexpr std::string_view kSimplifyPass = "simplify";
 inline constexpr std::string_view kMergePass = "merge";
+inline constexpr std::string_view kImagesPass = "images";
 inline constexpr std::string_view kReusePass = "reuse";
 inline constexpr std::string_view kBatchPass = "batch";
 inline constexpr std::string_view kScalarLoopPass = "scalar_loop";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/plan/fusions/fusions.h"
+#include "runtime/plan/image_stretches.h"
 #include "runtime/plan/layout.h"
 #include "runtime/plan/list_products.h"
 #include "runtime/plan/lower.h"
@@ -42,6 +43,7 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   if (options.passes.On(kScalarLoopPass)) CompileScalarLoops(plan->draft, options);
   LayOut(*plan, options);
   if (options.passes.On(kBatchPass)) ListProducts(*plan);
+  if (options.passes.On(kImagesPass) && !options.partial) MarkImageStretches(*plan);
 
   for (const Step& step : plan->steps) {
     plan->stateful |= step.node->stateful;

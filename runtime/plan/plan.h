@@ -33,6 +33,8 @@ struct Step {
   absl::InlinedVector<Destination, 1> outputs;
   std::span<const FusedFormula::Origin> parts;  // If the node is a formula.
   int product = -1;  // Its place among the plan's products, if it is one.
+  // So many steps from this one on give the same if they run on slices of their inputs' first axis.
+  int image_steps = 0;
 };
 
 // What may be the weights of a product, which other runs could be multiplying by too.
