@@ -2,10 +2,12 @@
 
 #include "runtime/kernels/windows/convolution.h"
 
+#include "runtime/graph/fused_convolution.h"
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
+#include "runtime/kernels/windows/bands.h"
 #include "runtime/ops/filter_rules.h"
 
 namespace graphd::runtime {
@@ -16,34 +18,48 @@ constexpr unsigned kOperand = kT | kStrided;
 const Attr<int64_t> kGroups{"groups", 1};  // Convolution also takes kImpliedGroups.
 const Attr<std::vector<int64_t>> kOutputPadding{"output_padding", {}};
 const Attr<std::vector<int64_t>> kOutputSize{"output_size", {}};
-const Attr<Tensor> kScale{"scale"};
-const Attr<Tensor> kShift{"shift"};
-const Attr<double> kLow{"low"};
-const Attr<double> kHigh{"high"};
-const Attr<int64_t> kActivation{"activation"};  // These three make a kernels::Activation.
-const Attr<double> kSlope{"slope"};
-const Attr<double> kOffset{"offset"};
-// The result and the residual are shaped [batch, positions..., channels].
-const Attr<bool> kChannelsLast{"channels_last", false};
+const Attr<Tensor> kFused{"fused"};
 
 void InferConvolution(InferContext& context) {
   context.AddOutput(context.dtype(0), ConvolvedShape(context, context.attr(kGroups)));
 }
 
+void Convolution(KernelContext& context) {
+  Tensor pixels = AllocatePixels(context);
+  kernels::Convolve(kernels::ChannelsLast(context.input(0)), context.input(1),
+                    FilterWindow(context), {}, pixels, context.workspace());
+}
+
+// The layers of a fused convolution over an image, and the shape of their result.
+struct Layers {
+  template <class Context>
+  Layers(const Context& context, Shape image, const Shape& filter) : shape(std::move(image)) {
+    const FusedConvolution& fused = FusedConvolution::In(context.attr(kFused));
+    for (const FusedConvolution::Layer& layer : fused.earlier) {
+      Add({layer.strides, layer.dilations, layer.padding, layer.explicit_paddings},
+          layer.filter.shape(), layer.ending);
+      list.back().filter = &layer.filter;
+    }
+    Add(WindowAttrs(context), filter, fused.ending);
+  }
+
+  void Add(const WindowAttrs& attrs, const Shape& filter, const FusedConvolution::Ending& ending) {
+    list.push_back({nullptr, attrs.Over(shape, TapsOf(filter)), ending.Steps()});
+    shape = ImageShape(shape, filter[0], list.back().window);
+  }
+
+  absl::InlinedVector<kernels::ConvolutionLayer, 3> list;
+  Shape shape;
+};
+
 void InferFused(InferContext& context) {
-  Shape shape = ConvolvedShape(context, context.attr(kGroups));
-  if (context.attr(kChannelsLast)) shape = kernels::ChannelsLast(shape);
+  const FusedConvolution& fused = FusedConvolution::In(context.attr(kFused));
+  Shape shape = fused.earlier.empty() ? ConvolvedShape(context, context.attr(kGroups))
+                                      : Layers(context, context.shape(0), context.shape(1)).shape;
+  if (fused.channels_last) shape = kernels::ChannelsLast(shape);
   if (context.num_inputs() > 2) shape = Broadcast(shape, context.shape(2));
   context.AddOutput(context.dtype(0), std::move(shape));
 }
-
-void ConvolveInto(Tensor pixels, const KernelContext& context,
-                  const kernels::ConvolutionSteps& steps) {
-  kernels::Convolve(kernels::ChannelsLast(context.input(0)), context.input(1),
-                    FilterWindow(context), steps, pixels, context.workspace());
-}
-
-void Convolution(KernelContext& context) { ConvolveInto(AllocatePixels(context), context, {}); }
 
 // For a residual that turns out larger than the convolution, which is therefore repeated.
 void FinishBroadcast(const Tensor& image, KernelContext& context,
@@ -54,23 +70,22 @@ void FinishBroadcast(const Tensor& image, KernelContext& context,
   kernels::ClampAndActivate(steps, output, context.workspace());
 }
 
-void FusedConvolution(KernelContext& context) {
-  kernels::ConvolutionSteps steps{
-      .scale = &context.attr(kScale),
-      .shift = &context.attr(kShift),
-      .low = context.attr(kLow),
-      .high = context.attr(kHigh),
-      .activation = {static_cast<kernels::Activation::Kind>(context.attr(kActivation)),
-                     context.attr(kSlope), context.attr(kOffset)}};
-  const bool channels_last = context.attr(kChannelsLast);
-  const Shape shape =
-      ImageShape(context.input(0).shape(), context.input(1).dim(0), FilterWindow(context));
-  const Tensor pixels =
-      Tensor::Allocate(context.input(0).dtype(), kernels::ChannelsLast(shape), context.account());
+void ConvolveFused(KernelContext& context) {
+  const Tensor& input = context.input(0);
+  Layers layers(context, input.shape(), context.input(1).shape());
+  layers.list.back().filter = &context.input(1);
+  kernels::ConvolutionSteps& steps = layers.list.back().steps;
+  const bool channels_last = FusedConvolution::In(context.attr(kFused)).channels_last;
+  Tensor pixels =
+      Tensor::Allocate(input.dtype(), kernels::ChannelsLast(layers.shape), context.account());
+  const auto convolve = [&] {
+    kernels::ConvolveInTurn(kernels::ChannelsLast(input), layers.list, pixels, context.workspace());
+  };
   const Tensor image = channels_last ? pixels : kernels::ChannelsFirst(pixels);
   if (image.shape() != context.output_shape(0)) {
-    ConvolveInto(pixels, context, {steps.scale, steps.shift});
-    return FinishBroadcast(image, context, steps);
+    const kernels::ConvolutionSteps all = std::exchange(steps, {steps.scale, steps.shift});
+    convolve();
+    return FinishBroadcast(image, context, all);
   }
   Tensor addend;
   if (context.num_inputs() > 2 && channels_last && context.input(2).rank() == 1) {
@@ -85,7 +100,7 @@ void FusedConvolution(KernelContext& context) {
         channels_last ? kernels::Dense(residual, context.workspace()) : PixelsOf(residual, context);
     steps.residual = &addend;
   }
-  ConvolveInto(pixels, context, steps);
+  convolve();
   context.SetOutput(0, image);
 }
 
@@ -136,10 +151,9 @@ const RegisterOps kOps{
      .inputs = {{"input", kFloats, kOperand},
                 {"filter", kFloats, kOperand},
                 {"residual", kFloats, kOperand | kList}},
-     .attrs = {&kWindowStrides, &kDilations, &kPadding, &kExplicitPaddings, &kGroups, &kScale,
-               &kShift, &kLow, &kHigh, &kActivation, &kSlope, &kOffset, &kChannelsLast},
+     .attrs = {&kWindowStrides, &kDilations, &kPadding, &kExplicitPaddings, &kGroups, &kFused},
      .infer = InferFused,
-     .kernel = FusedConvolution},
+     .kernel = ConvolveFused},
 };
 
 }  // namespace

@@ -37,7 +37,19 @@ bool SparesBatch(const std::optional<Dims>& axes, int rank) {
   return axes && std::ranges::count(*axes, 0) + std::ranges::count(*axes, -rank) == 0;
 }
 
-bool IsElementwise(const Node& node) { return node.Is("_Formula") || node.op->loop != nullptr; }
+// For an op whose inputs are broadcast against each other.
+bool MapsImagesApart(const Node& node) {
+  int rank = 0;
+  for (const Endpoint input : node.inputs) {
+    if (!input.type().shape.has_rank()) return false;
+    rank = std::max(rank, input.type().shape.rank());
+  }
+  if (node.Is("_Formula")) {
+    const auto& closing = FusedFormula::Of(node).closing;
+    if (closing && !SparesBatch(closing->axes, rank)) return false;
+  }
+  return std::ranges::all_of(node.inputs, [&](Endpoint input) { return LinesUp(input, rank); });
+}
 
 // If so, each input that is no constant has the batch as its first axis, and so has the result.
 bool TreatsImagesApart(const Node& node) {
@@ -52,7 +64,7 @@ bool TreatsImagesApart(const Node& node) {
   }
   const int rank = result.shape.rank();
   const auto lines_up = [&](Endpoint input) { return LinesUp(input, rank); };
-  if (IsElementwise(node)) return std::ranges::all_of(inputs, lines_up);
+  if (node.Is("_Formula") || node.op->loop) return MapsImagesApart(node);
   if (IsConstant(inputs[0])) return false;
   const int input_rank = inputs[0].type().shape.rank();
   if (Convolves(node)) {

@@ -80,6 +80,8 @@ def test_convolutions(check_layouts, ops):
         "DepthwiseConv2dNative": [
             (F32, (3, 19, 17, 21), (3, 3, 21, 1), window("SAME", (1, 1))),
             (F64, (2, 9, 8, 5), (3, 2, 5, 1), window("SAME", (2, 2))),
+            (F32, (2, 5, 47, 3), (3, 4, 3, 2), window("SAME", (1, 1))),
+            (F32, (1, 6, 70, 1), (2, 5, 1, 1), window("SAME", (1, 1))),
             (F32, (2, 7, 8, 3), (2, 3, 3, 4), window("VALID", (1, 1))),
             (F32, (2, 7, 8, 1), (2, 3, 1, 2), window((1, 0, 2, 1), (2, 2))),
         ],

@@ -81,6 +81,48 @@ def test_activations_after_a_convolution(session, unoptimised, activation, absor
     assert (len(session.trace([value], {image: pixels})) == 1) == absorbed
 
 
+def bottleneck(s, x, weights, window, channels_last):
+    for index, (taps, bias) in enumerate(weights):
+        groups = dict(groups=weights[0][0].shape[0]) | window if index == 1 else {}
+        image = s.op("Convolution", x, taps, **groups)
+        if channels_last:
+            pixels = s.op("AddV2", s.op("Transpose", image, [0, 2, 3, 1]), bias)
+            x = s.op("Transpose", s.op("Relu6", pixels), [0, 3, 1, 2]) if index < 2 else pixels
+        else:
+            x = s.op("AddV2", image, bias[:, None, None])
+            x = swish(s, x) if index < 2 else x
+    return x
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "first", "size", "window"),
+    [
+        ((1, 3, 75, 131), 3, 3, dict(padding="SAME")),
+        ((3, 9, 37, 90), 1, 5, dict(padding="SAME", strides=[2, 2])),
+        ((2, 9, 61, 200), 1, 2, dict(strides=[3, 1])),
+        ((1, 9, 40, 150), 1, 3, dict(padding="SAME", dilations=[9, 1])),
+        ((1, 9, 30, 5), 1, 3, dict(padding="EXPLICIT", explicit_paddings=[4, 7, 0, 1])),
+        ((1, 9, 5, 4), 1, 3, dict(padding="SAME")),
+        ((1, 9, 0, 4), 1, 3, dict(padding="EXPLICIT", explicit_paddings=[9, 9, 0, 0])),
+    ],
+)
+def test_layers_that_run_in_bands(session, unoptimised, shape, first, size, window, channels_last):
+    filters = (70, shape[1], first, first), (70, 1, size, size), (11, 70, 1, 1)
+    weights = [(floats(*taps) / 6, floats(taps[0])) for taps in filters]
+    results, pixels, residual = [], floats(*shape), None
+    pixels[0, 0, 3:4, :3] = np.nan, np.inf, -np.inf
+    for s in unoptimised, session:
+        image = s.placeholder(np.float32, [None, shape[1], None, None])
+        value = bottleneck(s, image, weights, window, channels_last)
+        if residual is None:
+            residual = floats(*s.run(value, {image: pixels}).shape)
+        value = s.op("AddV2", value, residual)
+        results.append(s.run(value, {image: pixels}))
+    np.testing.assert_allclose(*results, 1e-5, 1e-5, strict=True)
+    assert len(session.trace([value], {image: pixels})) == 1
+
+
 @pytest.mark.parametrize("size", [3, 5])
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
 def test_a_bad_pixel_spoils_only_the_windows_that_read_it(session, size, poison):

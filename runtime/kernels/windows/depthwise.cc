@@ -1,24 +1,55 @@
 #include "runtime/kernels/windows/depthwise.h"
 
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/views.h"
 #include "runtime/kernels/rounding.h"
 #include "runtime/kernels/windows/depthwise_loops.h"
-#include "runtime/kernels/windows/window_loops.h"
+#include "runtime/kernels/windows/thin_runs.h"
 
 namespace graphd::kernels {
 namespace {
 
 template <class T>
 struct DepthwiseConvolution {
-  void RunByRuns() const {
-    const auto loop = BestWindowLoops<T>().depthwise;
+  void ForEachSlide(absl::FunctionRef<void(const Slide<T>&)> visit) const {
     workspace.ForEachRange(
         images * window.outputs(), PixelNanoseconds(), 1, [&](int64_t begin, int64_t end) {
           window.ForEachRun(begin, end, [&](const WindowRun& run) {
-            loop({window, run, channels, {input, channels}, &output(run.output, 0)}, filter,
-                 finish);
-            Activate(finish.activation, output, {run.output, 0, run.count, channels});
+            visit({window, run, channels, {input, channels}, &output(run.output, 0)});
           });
         });
+  }
+
+  void RunByRuns() const {
+    const auto loop = BestWindowLoops<T>().depthwise;
+    ForEachSlide([&](const Slide<T>& slide) {
+      loop(slide, {filter, channels}, finish);
+      Activate(finish.activation, output, {slide.run.output, 0, slide.run.count, channels});
+    });
+  }
+
+  void RunJoined() const {
+    const auto loop = BestWindowLoops<T>().depthwise;
+    const int64_t taps = window.taps();
+    const Buffer scratch = workspace.Scratch((taps + 2) * kMostJoinedChannels * sizeof(T));
+    const auto repeated = [&](const T* row, int64_t index) {
+      T* const to = scratch.as<T>() + index * kMostJoinedChannels;
+      std::copy_n(row, channels, to);
+      for (int64_t i = channels; i < kMostJoinedChannels; ++i) to[i] = to[i - channels];
+      return to;
+    };
+    for (int64_t tap = 0; tap < taps; ++tap) repeated(filter + tap * channels, tap);
+    Finish<T> affine;
+    if (finish.scale != nullptr)
+      affine = {repeated(finish.scale, taps), repeated(finish.shift, taps + 1)};
+    Finish<T> rest = finish;
+    rest.scale = rest.shift = nullptr;
+    ForEachSlide([&](const Slide<T>& slide) {
+      FoldJoined(slide, [&](const Slide<T>& joined) {
+        loop(joined, {scratch.as<T>(), kMostJoinedChannels}, affine);
+      });
+      FinishInPlace(rest, output, {0, slide.run.output * channels, 1, slide.run.count * channels});
+    });
   }
 
   // Strips go down a few lines before they go across, so that the lines that they share stay in
@@ -84,6 +115,7 @@ void ConvolveDepthwise(const T* input, const T* filter, const Window& window, in
                        const Finish<T>& finish, Matrix<T> output, const Workspace& workspace) {
   const DepthwiseConvolution<T> convolution{input,  filter, window,   images,
                                             finish, output, workspace};
+  if (IsThin(window, output.row_stride)) return convolution.RunJoined();
   const DepthwiseLoop<T> loop = FindDepthwiseLoop<T>(window.axes.back(), output.row_stride);
   loop != nullptr&& window.IsPlanar() ? convolution.RunByStrips(loop) : convolution.RunByRuns();
 }
@@ -92,5 +124,13 @@ template void ConvolveDepthwise(const float*, const float*, const Window&, int64
                                 const Finish<float>&, Matrix<float>, const Workspace&);
 template void ConvolveDepthwise(const double*, const double*, const Window&, int64_t,
                                 const Finish<double>&, Matrix<double>, const Workspace&);
+
+Tensor WithChannelsRepeated(const Tensor& image, int64_t count, const Workspace& workspace) {
+  if (count == 1) return Dense(image, workspace);
+  const Tensor column = Dense(image, workspace).Reshaped({image.size(), 1});
+  Shape shape = image.shape();
+  shape[shape.rank() - 1] *= count;
+  return Dense(BroadcastView(column, {image.size(), count}), workspace).Reshaped(shape);
+}
 
 }  // namespace graphd::kernels

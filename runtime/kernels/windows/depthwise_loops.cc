@@ -44,12 +44,8 @@ void ConvolveStrip(const DepthwiseStrip<T>& given) {
       AddLine<kSize, kStride>(strip, strip.from + line * strip.line_stride + channel,
                               strip.filter + line * kSize * strip.channels + channel, sums);
     }
-    const Finisher finisher(finish, channel, WholeVector());
-    int64_t to = strip.to + channel;
-    HWY_UNROLL(8) for (int i = 0; i < kStripWindows; ++i, Advance(to, strip.channels)) {
-      if (i >= strip.windows) break;
-      hn::StoreU(finisher(sums[i], to), d, strip.output + to);
-    }
+    Finisher(finish, channel, WholeVector())
+        .Store(sums, strip.windows, {strip.output, strip.channels}, strip.to + channel);
   });
 }
 

@@ -3,7 +3,7 @@
 #include "runtime/kernels/windows/gradients.h"
 #include "runtime/kernels/windows/line_patches.h"
 #include "runtime/kernels/windows/patches.h"
-#include "runtime/kernels/windows/window_loops.h"
+#include "runtime/kernels/windows/thin_runs.h"
 
 namespace graphd::kernels {
 namespace {
@@ -59,7 +59,9 @@ class FilterGradient {
   static constexpr int64_t kLeastPartPixels = 512;
 
   void AddDepthwise(const Region& region, T* sum) const {
-    const auto loop = BestGradientLoops<T>().depthwise_filter;
+    const GradientLoops<T>& loops = BestGradientLoops<T>();
+    const bool joins = window_.axes.back().stride == 1 && IsThin(window_, columns_);
+    const auto loop = joins ? loops.joined_depthwise_filter : loops.depthwise_filter;
     window_.ForEachRun(region.row, region.row + region.rows, [&](const WindowRun& run) {
       if (run.position.back() == 0) workspace_.CheckCancelled();
       loop({window_, run, columns_, gradient_.data, input_.data, sum});
@@ -128,9 +130,12 @@ Tensor ConvolutionFilterGradient(const Tensor& input, const Tensor& gradient, co
   if (gradient.size() == 0 || input.size() == 0) {
     return Tensor::Zeros(input.dtype(), filter, workspace.account());
   }
+  const int64_t repeats =
+      IsDepthwise(input.shape(), filter) ? filter.dims().back() / input.shape().dims().back() : 1;
+  const Tensor image = WithChannelsRepeated(input, repeats, workspace);
   Tensor result;
   Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
-    result = FilterGradient<T>(input, gradient, window, filter, workspace).Compute();
+    result = FilterGradient<T>(image, gradient, window, filter, workspace).Compute();
   });
   return result;
 }

@@ -86,9 +86,40 @@ HWY_FLATTEN void DepthwiseGradient(const BackwardSlide<T>& given) {
   });
 }
 
+// A whole number of pixels goes into each vector, so that a lane keeps to one channel.
+template <class T>
+HWY_FLATTEN void JoinedFilterGradient(const BackwardSlide<T>& slide) {
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kStep = kLanes<decltype(d)>;
+  const int64_t channels = slide.channels;
+  if (channels > kStep) return DepthwiseGradient<T, true>(slide);
+  const int64_t step = kStep - kStep % channels;
+  const int64_t length = slide.run.count * channels;
+  const T* const gradient = slide.gradient + slide.run.output * channels;
+  slide.window.ForEachLine(slide.run, [&](int64_t pixel, int64_t tap) HWY_ATTR {
+    for (int64_t k = 0; k < slide.run.taps.back(); ++k) {
+      const T* const input =
+          slide.operand + (pixel + k * slide.window.axes.back().dilation) * channels;
+      auto sum = hn::Zero(d);
+      int64_t i = 0;
+      for (; i + kStep <= length; i += step) {
+        sum = hn::MulAdd(hn::LoadU(d, input + i), hn::LoadU(d, gradient + i), sum);
+      }
+      T lanes[kStep];
+      hn::StoreU(sum, d, lanes);
+      for (int64_t c = 0; c < channels; ++c) {
+        T total = 0;
+        for (int64_t j = c; j < step && i > 0; j += channels) total += lanes[j];
+        for (int64_t j = i + c; j < length; j += channels) total += input[j] * gradient[j];
+        slide.sums[(tap + k) * channels + c] += total;
+      }
+    }
+  });
+}
+
 template <class T>
 constexpr GradientLoops<T> kLoops{MaximumGradient<T>, MeanGradient<T>, DepthwiseGradient<T, false>,
-                                  DepthwiseGradient<T, true>};
+                                  DepthwiseGradient<T, true>, JoinedFilterGradient<T>};
 
 const auto& GradientLoopsOfEachType() {
   static constexpr std::tuple kBoth{kLoops<float>, kLoops<double>};

@@ -25,6 +25,7 @@ struct GradientLoops {
   // The filter is taps x channels.
   Loop depthwise_input;
   Loop depthwise_filter;
+  Loop joined_depthwise_filter;  // For thin channels at a stride of 1. See thin_runs.h.
 };
 
 // Those of the best target that the processor has.

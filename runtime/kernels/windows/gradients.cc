@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/convolution.h"
 #include "runtime/kernels/windows/gradient_loops.h"
 
@@ -97,8 +99,17 @@ void ConvolutionInputGradient(const Tensor& filter, const Tensor& gradient, cons
     std::memset(result.mutable_data(), 0, result.bytes());
     return;
   }
-  const Tensor forward = OutputChannelsFirst(filter);
   const bool depthwise = IsDepthwise(result.shape(), filter.shape());
+  if (depthwise && LastDim(filter) > LastDim(result)) {
+    Shape shape = result.shape();
+    shape[shape.rank() - 1] = LastDim(filter);
+    Tensor by_filter = Tensor::Allocate(result.dtype(), shape, workspace.account());
+    ConvolutionInputGradient(filter, gradient, window, by_filter, workspace);
+    const Tensor rows = by_filter.Reshaped({result.size(), LastDim(filter) / LastDim(result)});
+    return Copy(Reduce(Reduction::kSum, rows, AxisSet(2), result.shape(), workspace), result,
+                workspace);
+  }
+  const Tensor forward = OutputChannelsFirst(filter);
   const bool one_wide_group =
       GroupChannels(filter) == LastDim(result) && LastDim(result) >= kFewestMirroredChannels;
   if (const auto mirrored = Mirrored(window); mirrored && (depthwise || one_wide_group)) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/tensor.h"
-#include "runtime/kernels/windows/window.h"
+#include "runtime/kernels/windows/depthwise.h"
 #include "runtime/kernels/workspace.h"
 
 // For dense tensors of float and double. Images are shaped [batch, positions..., channels], and
@@ -19,10 +19,10 @@ void ConvolutionInputGradient(const Tensor& filter, const Tensor& gradient, cons
 Tensor ConvolutionFilterGradient(const Tensor& input, const Tensor& gradient, const Window& window,
                                  const Shape& filter, const Workspace& workspace);
 
-// Whether each of several channels has one filter to itself.
+// Whether each channel has a few filters to itself.
 inline bool IsDepthwise(const Shape& image, const Shape& filter) {
-  const int64_t channels = image.dims().back();
-  return channels > 1 && filter.dims().back() == channels && filter[filter.rank() - 2] == 1;
+  return filter[filter.rank() - 2] == 1 &&
+         filter.dims().back() < kFewestDirectFilters * image.dims().back();
 }
 
 }  // namespace graphd::kernels

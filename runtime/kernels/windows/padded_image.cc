@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/rounding.h"
 
@@ -27,7 +26,7 @@ PaddedImage::PaddedImage(const Tensor& input, const Window& window, const Worksp
       copies_(std::ranges::any_of(window.axes, HasPadding)),
       element_bytes_(SizeOf(input.dtype())),
       channels_(input.shape().dims().back()),
-      planes_(channels_ <= kMostPlanes && ChannelsFirst(input).dense() ? channels_ : 1) {
+      planes_(channels_ <= kMostPlanes && input.strides()[input.rank() - 2] == 1 ? channels_ : 1) {
   const bool readable = planes_ > 1 || (!copies_ && input.strides().back() == 1);
   if (!readable) input_ = Dense(input, workspace);
   const Dims strides = input_.strides();

@@ -19,26 +19,24 @@ constexpr int kMostRows = kHas32Registers ? kMaxTileRows : 6;
 constexpr int kMostVectors = kHas32Registers ? kMaxTileVectors : 2;
 
 template <class T, class V, int kRows, class Part>
-HWY_INLINE void StoreColumn(const PatchTile<T>& tile, const V (&sums)[kRows], int64_t channel,
+HWY_INLINE void StoreColumn(const PatchTile<T>& tile, const V (&sums)[kRows], int64_t column,
                             Part part) {
-  const hn::ScalableTag<T> d;
-  const Finisher finisher(*tile.finish, channel, part);
-  const Matrix<T> output = tile.output;
-  const int64_t rows = tile.rows;
-  const bool accumulate = tile.accumulate;
-  int64_t at = tile.pixel * output.row_stride + channel;
-  HWY_UNROLL(8) for (int r = 0; r < kRows; ++r, Advance(at, output.row_stride)) {
-    if (r >= rows) break;
-    const V sum = HWY_UNLIKELY(accumulate) ? sums[r] + part.Load(d, output.data + at) : sums[r];
-    part.Store(finisher(sum, at), d, output.data + at);
-  }
+  const int64_t channel = tile.channel + column;
+  Finisher(*tile.finish, channel, part)
+      .Store(sums, tile.rows, tile.output, tile.pixel * tile.output.row_stride + channel);
 }
 
-// Out of line, since it is rare and its code is long.
+// The rare cases are out of line: a ragged column, or one that adds to an earlier block's sums.
 template <class T, class V, int kRows>
-HWY_NOINLINE void StoreRaggedColumn(const PatchTile<T>& tile, const V (&sums)[kRows],
-                                    int64_t column) {
-  StoreColumn(tile, sums, tile.channel + column, PartialVector{tile.columns - column});
+HWY_NOINLINE void StoreOddColumn(const PatchTile<T>& tile, V (&sums)[kRows], int64_t column) {
+  const hn::ScalableTag<T> d;
+  const int64_t lanes = std::min(tile.columns - column, kLanes<decltype(d)>);
+  ForEachVector(d, lanes, [&](int64_t, auto part) HWY_ATTR {
+    for (int r = 0; r < tile.rows && tile.accumulate; ++r) {
+      sums[r] += part.Load(d, &tile.output(tile.pixel + r, tile.channel + column));
+    }
+    StoreColumn(tile, sums, column, part);
+  });
 }
 
 template <class T, int kRows, int kVectors>
@@ -69,12 +67,12 @@ void MultiplyPatches(const PatchTile<T>& tile) {
     upcoming += tile.upcoming_stride;
   } while (++offset != end);
   HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
-    if (v + 1 < kVectors || tile.columns == kVectors * kStep) {
-      StoreColumn(tile, sums[v], tile.channel + v * kStep, WholeVector());
+    if (!tile.accumulate && (v + 1 < kVectors || tile.columns == kVectors * kStep)) {
+      StoreColumn(tile, sums[v], v * kStep, WholeVector());
     } else {
-      V last[kRows];
-      HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) last[r] = sums[v][r];
-      StoreRaggedColumn(tile, last, v * kStep);
+      V copy[kRows];
+      HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) copy[r] = sums[v][r];
+      StoreOddColumn(tile, copy, v * kStep);
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "runtime/kernels/windows/window_loops.h"
+#include "runtime/kernels/windows/thin_runs.h"
 
 namespace graphd::kernels {
 namespace {
@@ -57,8 +57,11 @@ void Pool(Pooling pooling, const Tensor& input, const Window& window, Tensor& ou
     ForEachRunOf(output, window, 0.03, workspace, [&](const WindowRun& run) {
       T* const to = output.mutable_data<T>() + run.output * channels;
       const Slide<T> slide{window, run, channels, {input.data<T>(), channels}, to};
-      if (pooling == Pooling::kMax) return loops.maximum(slide);
-      loops.sum(slide, static_cast<T>(Divisor(pooling, window, run)));
+      const auto fold = [&](const Slide<T>& some) {
+        if (pooling == Pooling::kMax) return loops.maximum(some);
+        loops.sum(some, static_cast<T>(Divisor(pooling, window, run)));
+      };
+      IsThin(window, channels) ? FoldJoined(slide, fold) : fold(slide);
     });
   });
 }

@@ -15,6 +15,8 @@ inline constexpr int kWindowAxes = 3;
 struct Interval {
   int64_t first;
   int64_t count;
+
+  int64_t end() const { return first + count; }
 };
 
 // Bit i says whether position `first + i` lies in [0, extent).

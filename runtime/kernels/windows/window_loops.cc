@@ -141,7 +141,7 @@ HWY_INLINE void FoldSomeWindows(const Slide<T>& slide, std::span<const Tap> taps
 }
 
 template <class T, class Fold>
-HWY_FLATTEN void FoldWindows(const Slide<T>& given, const Fold fold) {
+HWY_FLATTEN void FoldWindows(const Slide<T>& given, const Fold fold, int64_t tap_stride = 0) {
   constexpr int kTogether = 5;
   // Copies, which the stores cannot alias.
   const Window window = given.window;
@@ -151,8 +151,8 @@ HWY_FLATTEN void FoldWindows(const Slide<T>& given, const Fold fold) {
   Tap* next = taps.data();
   window.ForEachLine(run, [&](int64_t pixel, int64_t tap) HWY_ATTR {
     for (int64_t k = 0; k < run.taps.back(); ++k) {
-      *next++ = {(pixel + k * window.axes.back().dilation) * slide.channels,
-                 (tap + k) * slide.channels};
+      *next++ = {(pixel + k * window.axes.back().dilation) * slide.from.row_stride,
+                 (tap + k) * tap_stride};
     }
   });
   if (run.count < kTogether) {
@@ -166,8 +166,8 @@ HWY_FLATTEN void FoldWindows(const Slide<T>& given, const Fold fold) {
 }
 
 template <class T>
-void Depthwise(const Slide<T>& slide, const T* filter, const Finish<T>& finish) {
-  FoldWindows(slide, WeightedSum<T>{filter, finish});
+void Depthwise(const Slide<T>& slide, Matrix<const T> filter, const Finish<T>& finish) {
+  FoldWindows(slide, WeightedSum<T>{filter.data, finish}, filter.row_stride);
 }
 
 template <class T>

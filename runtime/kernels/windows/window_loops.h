@@ -26,7 +26,7 @@ struct WindowLoops {
   void (*scatter_patches)(const Window&, const WindowRun&, int64_t channels, const T* patches,
                           Matrix<T> image);
   // The filter is taps x channels.
-  void (*depthwise)(const Slide<T>&, const T* filter, const Finish<T>&);
+  void (*depthwise)(const Slide<T>&, Matrix<const T> filter, const Finish<T>&);
   void (*maximum)(const Slide<T>&);
   void (*sum)(const Slide<T>&, T divisor);
   // Both of the loops with a Finish leave out its activation.
@@ -41,6 +41,12 @@ const WindowLoops<T>& BestWindowLoops();
 template <class T>
 void Activate(const Activation& activation, Matrix<T> y, const Region& region) {
   if (activation.kind != Activation::kNone) BestWindowLoops<T>().activate(activation, y, region);
+}
+
+template <class T>
+void FinishInPlace(const Finish<T>& finish, Matrix<T> y, const Region& region) {
+  BestWindowLoops<T>().finish(finish, y, region);
+  Activate(finish.activation, y, region);
 }
 
 // A row for each of some output pixels, from the first `channels` of an image. They are written to

@@ -20,14 +20,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int64_t kMostAbsorbedPadding = 1024;
 
 // A convolution and the steps that it has absorbed so far. It absorbs one more at each node.
-struct Chain {
+struct Chain : FusedConvolution::Ending {
   const Node* node;
   Endpoints inputs;
-  Tensor scale;
-  Tensor shift;
-  double low = -kInfinity;
-  double high = kInfinity;
-  kernels::Activation activation = {};
   bool channels_last = false;
 
   bool clamps() const { return low != -kInfinity || high != kInfinity; }
@@ -53,16 +48,8 @@ bool MovesChannelsLast(const Node& transpose, const kernels::Workspace& workspac
 std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value, int uses = 1) {
   if (rewriter.uses(*value.node) != uses) return std::nullopt;
   if (const Node* fused = rewriter.Producer(value, "_FusedConvolution")) {
-    return Chain{
-        fused,
-        fused->inputs,
-        std::get<Tensor>(fused->AttrNamed("scale")),
-        std::get<Tensor>(fused->AttrNamed("shift")),
-        std::get<double>(fused->AttrNamed("low")),
-        std::get<double>(fused->AttrNamed("high")),
-        {static_cast<kernels::Activation::Kind>(std::get<int64_t>(fused->AttrNamed("activation"))),
-         std::get<double>(fused->AttrNamed("slope")), std::get<double>(fused->AttrNamed("offset"))},
-        std::get<bool>(fused->AttrNamed("channels_last"))};
+    const FusedConvolution& steps = FusedConvolution::Of(*fused);
+    return Chain{steps.ending, fused, fused->inputs, steps.channels_last};
   }
   const Node* transpose = rewriter.Producer(value, "Transpose");
   const bool channels_last = transpose && MovesChannelsLast(*transpose, rewriter.workspace());
@@ -71,11 +58,11 @@ std::optional<Chain> ChainBehind(const Rewriter& rewriter, Endpoint value, int u
                                     : rewriter.Producer(value, "Convolution");
   const TensorType& type = value.type();
   if (plain == nullptr || !type.shape.has_rank() || type.shape[1] <= 0) return std::nullopt;
-  return Chain{.node = plain,
-               .inputs = plain->inputs,
-               .scale = Repeated(1, type.dtype, type.shape[1], rewriter.workspace()),
-               .shift = Repeated(0, type.dtype, type.shape[1], rewriter.workspace()),
-               .channels_last = channels_last};
+  return Chain{{Repeated(1, type.dtype, type.shape[1], rewriter.workspace()),
+                Repeated(0, type.dtype, type.shape[1], rewriter.workspace())},
+               plain,
+               plain->inputs,
+               channels_last};
 }
 
 // The elements of a finite constant that varies only along the channels of `image`.
@@ -189,15 +176,17 @@ void FuseConvolution(Rewriter& rewriter, const Node& last) {
   if (last.Is("Convolution")) return AbsorbPadding(rewriter, last);
   const std::optional<Chain> chain = ChainEndingAt(rewriter, last);
   if (!chain) return;
-  rewriter.Replace("_FusedConvolution", chain->inputs,
-                   WithWindowOf(*chain->node, {{"scale", chain->scale},
-                                               {"shift", chain->shift},
-                                               {"low", chain->low},
-                                               {"high", chain->high},
-                                               {"activation", int64_t{chain->activation.kind}},
-                                               {"slope", chain->activation.slope},
-                                               {"offset", chain->activation.offset},
-                                               {"channels_last", chain->channels_last}}));
+  FusedConvolution fused;
+  fused.ending = static_cast<const FusedConvolution::Ending&>(*chain);
+  fused.channels_last = chain->channels_last;
+  ReplaceWithConvolution(rewriter, *chain->node, chain->inputs, std::move(fused));
+}
+
+void ReplaceWithConvolution(Rewriter& rewriter, const Node& window, Endpoints inputs,
+                            FusedConvolution fused) {
+  const Tensor attr = Tensor::FromResource(std::make_shared<FusedConvolution>(std::move(fused)),
+                                           rewriter.workspace().account());
+  rewriter.Replace("_FusedConvolution", std::move(inputs), WithWindowOf(window, {{"fused", attr}}));
 }
 
 }  // namespace graphd::runtime

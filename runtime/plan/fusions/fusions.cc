@@ -4,6 +4,7 @@
 
 #include "runtime/plan/fusions/fuse_append.h"
 #include "runtime/plan/fusions/fuse_attention.h"
+#include "runtime/plan/fusions/fuse_bands.h"
 #include "runtime/plan/fusions/fuse_convolution.h"
 #include "runtime/plan/fusions/fuse_elementwise.h"
 #include "runtime/plan/fusions/fuse_epilogue.h"
@@ -35,6 +36,7 @@ std::span<const Fusion> Fusions() {
       {"rotary", AtEachNode<FuseRotary>},
       {"epilogue", AtEachNode<FuseEpilogue>},
       {"convolution", AtEachNode<FuseConvolution>},
+      {"bands", AtEachNode<FuseBands>},
       {"elementwise", FuseElementwise},
       {"reduction", AtEachNode<FuseReduction>},
   };

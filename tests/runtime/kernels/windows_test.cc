@@ -39,6 +39,9 @@ WindowAxis Axis(int64_t input, int64_t size, int64_t pad, int64_t stride = 1,
 Window Plane(WindowAxis rows, WindowAxis columns) { return {{WindowAxis(), rows, columns}}; }
 
 const Layer kDepthwise[] = {
+    {Plane(Axis(3, 2, 1), Axis(301, 4, 2)), 1, 1, 1},
+    {Plane(Axis(4, 3, 1), Axis(97, 3, 1, 1, 2)), 7, 1, 1},
+    {Plane(Axis(2, 2, 0), Axis(270, 2, 0, 3)), 2, 1, 1},
     {Plane(Axis(5, 3, 1), Axis(14, 3, 1)), 37, 1, 1},
     {Plane(Axis(9, 2, 1, 2, 3), Axis(23, 5, 2, 2)), 3, 1, 1},
     {Plane(Axis(6, 3, 1, 2), Axis(19, 3, 1, 2)), 16, 1, 1},

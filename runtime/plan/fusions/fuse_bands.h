@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/plan/fusions/rewriter.h"
+
+namespace graphd::runtime {
+
+// Joins a depthwise convolution with the thin ones before and after it, which all do too little
+// arithmetic to hide their memory traffic. They then run together, over bands of lines.
+void FuseBands(Rewriter& rewriter, const Node& last);
+
+}  // namespace graphd::runtime
