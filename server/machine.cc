@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/large_blocks.h"
+
 namespace graphd::server {
 namespace {
 
@@ -68,12 +70,16 @@ int AvailableCores() {
   return static_cast<int>(cores);
 }
 
-void KeepFreedMemory() {
+void KeepFreedMemory(int64_t memory_limit) {
+  KeepSpareBlocks(std::min(memory_limit, AvailableMemory()) / 8);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that glibc allows.
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   mallopt(M_TOP_PAD, 64 << 20);
 }
 
-void ReturnFreedMemory() { malloc_trim(0); }
+void ReturnFreedMemory() {
+  ReturnSpareBlocks();
+  malloc_trim(0);
+}
 
 }  // namespace graphd::server

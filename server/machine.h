@@ -8,8 +8,8 @@ namespace graphd::server {
 int64_t AvailableMemory();
 int AvailableCores();
 
-// Has malloc keep the memory of a run's tensors for the next run, rather than fault it in again.
-void KeepFreedMemory();
+// Keeps the memory of a run's tensors for the next run, rather than fault it in again.
+void KeepFreedMemory(int64_t memory_limit);
 // Gives what is kept back to the system.
 void ReturnFreedMemory();
 

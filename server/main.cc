@@ -78,7 +78,7 @@ void Serve(Flags flags) {
 
   umask(S_IRWXG | S_IRWXO);       // A socket file is for its owner alone.
   std::signal(SIGXFSZ, SIG_IGN);  // A checkpoint past `ulimit -f` fails only its own save.
-  KeepFreedMemory();
+  KeepFreedMemory(flags.daemon.master.memory_limit);
   // Debian's Abseil searches for cycles at each of gRPC's locks, as a debug build would.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (std::string& folder = flags.daemon.master.data_dir; !folder.empty()) {

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "runtime/core/error.h"
+#include "runtime/core/large_blocks.h"
 
 namespace graphd {
 namespace {
 
 const int64_t kPageBytes = sysconf(_SC_PAGESIZE);
-constexpr int64_t kHugePageBytes = 2 << 20;
 
 std::byte* AlignUp(void* pointer, uintptr_t alignment) {
   return static_cast<std::byte*>(pointer) + (-reinterpret_cast<uintptr_t>(pointer) % alignment);
@@ -20,26 +20,26 @@ std::byte* AlignUp(void* pointer, uintptr_t alignment) {
 
 }  // namespace
 
-Buffer::Buffer(int64_t bytes, Account account)
-    : bytes_(bytes), account_(std::move(account)) {
+Buffer::Buffer(int64_t bytes, Account account) : bytes_(bytes), account_(std::move(account)) {
   account_->Charge(bytes);
   data_.store(small_, std::memory_order_relaxed);
   if (bytes <= std::ssize(small_)) return;
   // Aligned by hand, since aligned_alloc bypasses malloc's per-thread cache.
-  allocation_ = std::malloc(bytes + kAlignment);
+  allocation_ =
+      bytes >= kSmallestLargeBlock ? AllocateLargeBlock(bytes) : std::malloc(bytes + kAlignment);
   if (allocation_ == nullptr) {
     account_->Refund(bytes);
     Fail(kOutOfMemory, "the machine cannot supply {} bytes", bytes);
   }
   data_.store(AlignUp(allocation_, kAlignment), std::memory_order_relaxed);
-  // Touching a fresh buffer page by page costs more than filling it.
-  if (bytes >= kHugePageBytes) {
-    madvise(AlignUp(data(), kPageBytes), bytes - kPageBytes, MADV_HUGEPAGE);
-  }
 }
 
 Buffer::~Buffer() {
-  std::free(allocation_);
+  if (bytes_ < kSmallestLargeBlock) {
+    std::free(allocation_);
+  } else if (allocation_ != nullptr) {
+    FreeLargeBlock(allocation_, bytes_);
+  }
   if (account_) account_->Refund(bytes_ - discarded_.load(std::memory_order_relaxed));
 }
 

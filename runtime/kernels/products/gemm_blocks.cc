@@ -221,8 +221,13 @@ void BlockedProduct<T>::MultiplyStrip(const Block& strip, const Panels& b,
   const bool fetches = copy.data != nullptr || std::abs(tile.upcoming_stride) > kCacheLineBytes;
   const bool claims = strip.k == 0 && workspace_.threads() > 1;
   const auto& tiles = (fetches ? loops_.fetching_tile : loops_.tile)[strip.rows - 1];
+  if (claims)
+    PrefetchForWriting<T>({tile.c, tile.c_stride}, strip.rows, std::min(strip.columns, width));
   for (int64_t left = strip.columns;; left -= width) {
-    if (claims) PrefetchForWriting<T>({tile.c, tile.c_stride}, strip.rows, std::min(left, width));
+    // A tile ahead, since a shallow one is done before its own lines have come.
+    if (claims)
+      PrefetchForWriting<T>({tile.c + width, tile.c_stride}, strip.rows,
+                            std::min(left - width, width));
     if (left >= width) {
       tiles[loops_.tile_vectors - 1](tile);
     } else if (const auto multiply = tiles[(left - 1) / loops_.lanes]; left % loops_.lanes == 0) {

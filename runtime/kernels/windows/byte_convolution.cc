@@ -50,7 +50,10 @@ class ByteConvolution {
           Unpack(form.as<Word>(), columns, width, per_word, dense);
         });
     const int64_t patch_bytes = in_place_ ? 0 : words_ * sizeof(Word);
-    const PatchBlocks blocks(pixels_, columns, RowsPerBlock(patch_bytes), loops_.gemm.panel_width(),
+    // The sums are scaled next, row by row. Unless the filter is far larger than they are, that
+    // is better done from the cache of the thread that made them.
+    const int64_t granule = 32 * pixels_ >= depth_ ? columns : loops_.gemm.panel_width();
+    const PatchBlocks blocks(pixels_, columns, RowsPerBlock(patch_bytes), granule,
                              workspace_.threads());
     const double nanoseconds = (words_ / 75.0 + 0.1) * (pixels_ + 4.0) * columns / blocks.size();
     workspace_.ForEachRange(blocks.size(), nanoseconds, 1, [&](int64_t begin, int64_t end) {
