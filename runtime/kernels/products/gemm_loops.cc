@@ -117,6 +117,9 @@ void MultiplyTile(const Tile<T>& given) {
   HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
     HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::Zero(d);
   }
+  // A lone row would wait for its own sums, so alternate steps have a set to themselves.
+  hn::Vec<Tag<T>> spare[kVectors];
+  HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) spare[v] = hn::Zero(d);
   HWY_UNROLL(2) for (int64_t k = tile.depth; k > 0; --k, tile.a.data += tile.a.column_stride) {
     hn::Vec<Tag<T>> b_row[kVectors];
     TakeRowOfB<kFetches>(tile, b_row);
@@ -124,8 +127,12 @@ void MultiplyTile(const Tile<T>& given) {
       const auto factor = hn::Set(d, tile.a(r, 0));
       HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
         sums[r][v] = Step::AddProduct(factor, b_row[v], sums[r][v]);
+        if (kRows == 1) std::swap(sums[r][v], spare[v]);
       }
     }
+  }
+  HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+    if (kRows == 1) sums[0][v] = hn::Add(sums[0][v], spare[v]);
   }
   StoreTile(tile, sums);
 }
