@@ -2,6 +2,8 @@
 
 #include <absl/container/fixed_array.h>
 #include <hwy/cache_control.h>
+#include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,6 +15,7 @@ namespace graphd::kernels {
 namespace {
 
 constexpr std::chrono::microseconds kSpinTime{200};
+constexpr size_t kMostSteeredHelpers = 3;
 
 // Yields now and then, because the core may be wanted by the very thread that we wait for.
 template <class Condition>
@@ -30,6 +33,21 @@ std::unique_lock<std::mutex> LockAwake(std::mutex& mutex) {
   std::unique_lock lock(mutex, std::defer_lock);
   if (!SpinBriefly([&] { return lock.try_lock(); })) lock.lock();
   return lock;
+}
+
+// Linux often wakes a thread on the core of its waker, above all in a virtual machine, and leaves
+// it waiting there for milliseconds. A large pool can spare one helper, and not the system calls.
+void KeepOffThisCore(std::vector<std::thread>& helpers) {
+  const int core = sched_getcpu();
+  cpu_set_t others;
+  if (helpers.size() > kMostSteeredHelpers || core < 0 ||
+      sched_getaffinity(0, sizeof others, &others) != 0 || CPU_COUNT(&others) < 2) {
+    return;
+  }
+  CPU_CLR(core, &others);
+  for (std::thread& helper : helpers) {
+    pthread_setaffinity_np(helper.native_handle(), sizeof others, &others);
+  }
 }
 
 }  // namespace
@@ -94,6 +112,7 @@ void ThreadPool::Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
     ++loops_started_;
     sleepers = sleepers_;
   }
+  if (sleepers > 0) KeepOffThisCore(helpers_);
   for (int i = 0; i < sleepers && i < count - 1; ++i) wake_.notify_one();
   loop.Work(0);
   {

@@ -92,11 +92,12 @@ bool TreatsImagesApart(const Node& node) {
 void MarkImageStretches(Plan& plan) {
   const auto is_apart = [](const Step& step) { return TreatsImagesApart(*step.node); };
   const auto convolves = [](const Step& step) { return Convolves(*step.node); };
+  const auto computes = [](const Step& step) { return !step.node->Is("Transpose"); };
   if (std::ranges::none_of(plan.steps, convolves)) return;
   for (auto first = plan.steps.begin(), end = first; first != plan.steps.end(); first = end) {
     first = std::find_if(first, plan.steps.end(), is_apart);
     end = std::find_if_not(first, plan.steps.end(), is_apart);
-    if (end - first < 2 || std::none_of(first, end, convolves)) continue;
+    if (std::count_if(first, end, computes) < 2 || std::none_of(first, end, convolves)) continue;
     first->image_steps = static_cast<int>(end - first);
     // The batch that these see may be smaller than the graph says.
     for (auto step = first; step != end; ++step) plan.draft.nodes[step->node->id]->settled = false;
