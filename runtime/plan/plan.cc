@@ -8,6 +8,7 @@
 #include "runtime/plan/list_products.h"
 #include "runtime/plan/lower.h"
 #include "runtime/plan/reach.h"
+#include "runtime/plan/row_tiles/tile_rows.h"
 #include "runtime/plan/scalar_loops.h"
 
 namespace graphd::runtime {
@@ -41,6 +42,8 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
     if (options.passes.On(fusion.name)) fusion.apply(plan->draft, options.workspace);
   }
   if (options.passes.On(kScalarLoopPass)) CompileScalarLoops(plan->draft, options);
+  if (options.passes.On(kRowTilesPass) && !options.partial)
+    TileRows(plan->draft, options.workspace);
   LayOut(*plan, options);
   if (options.passes.On(kBatchPass)) ListProducts(*plan);
   if (options.passes.On(kImagesPass) && !options.partial) MarkImageStretches(*plan);
