@@ -15,6 +15,7 @@ CELLS = {
     "smaller than the cutoff": (np.array([[2.1, 0.3, 0], [0, 1.7, 0.2], [0.4, 0, 2.9]]), 2),
     "one atom": (np.eye(3) * 2.5, 1),
     "open": (None, 40),
+    "crowded": (np.array([[7.0, 0, 0], [1, 6.5, 0], [0, -2, 7.5]]), 36),
 }
 
 
@@ -106,6 +107,14 @@ def test_lennard_jones(s, name, smooth):
     if cell is not None:
         stress = atoms.get_stress(voigt=False)
         np.testing.assert_allclose(-virial / atoms.get_volume(), stress, rtol=1e-9, atol=1e-10)
+
+
+def test_a_crowded_cluster(s):
+    atoms = Atoms("Ar512", 1.2 * np.mgrid[-4:4, -4:4, -4:4].reshape(3, -1).T)
+    atoms.rattle(0.05)
+    atoms.calc = LennardJones(epsilon=0.3, sigma=1.1, rc=4.2)
+    forces = lennard_jones(s, atoms.positions, None, cutoff=4.2)[1]
+    np.testing.assert_allclose(forces, atoms.get_forces(), atol=1e-10)
 
 
 @pytest.mark.parametrize("cell", [None, np.eye(3) * 1e8])

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double kMostBinsPerAxis = 1 << 30;
 constexpr double kMostBinsInReach = 1 << 20;
+// With more atoms in a bin, it pays to look into many small bins, which cover less space.
+constexpr double kCrowded = 30;
 constexpr int64_t kAtomsBetweenChecks = 1 << 12;
 
 double Dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -39,8 +41,8 @@ NeighbourSearch::NeighbourSearch(const Atoms& atoms, double cutoff, const Worksp
       entries_(workspace.Scratch(atoms.size() * sizeof(Entry))),
       starts_(workspace.Scratch((buckets_ + 1) * sizeof(int64_t))) {
   Require(atoms.size() <= INT32_MAX, kLimitExceeded, "{} atoms are too many", atoms.size());
-  if (atoms.cell != nullptr) DivideCell();
-  SortIntoBuckets();
+  SortIntoBins(1);
+  if (Crowding() > kCrowded) SortIntoBins(2);
 }
 
 void NeighbourSearch::DivideCell() {
@@ -51,7 +53,7 @@ void NeighbourSearch::DivideCell() {
   for (int axis = 0; axis < 3; ++axis) {
     AddMultiple(reciprocal_[axis], 1 / volume, Cross(cell[(axis + 1) % 3], cell[(axis + 2) % 3]));
     const double height = 1 / std::sqrt(Dot(reciprocal_[axis], reciprocal_[axis]));
-    bins_[axis] = FloorWithin(height / cutoff_, 1, kMostBinsPerAxis);
+    bins_[axis] = FloorWithin(height / bin_width_, 1, kMostBinsPerAxis);
     const double reach = std::ceil(cutoff_ * static_cast<double>(bins_[axis]) / height);
     bins_in_reach *= 2 * reach + 1;
     Require(bins_in_reach <= kMostBinsInReach, kBadValue,
@@ -68,7 +70,8 @@ NeighbourSearch::Entry NeighbourSearch::Locate(int64_t atom) const {
     Require(std::isfinite(position[axis]), kBadValue, "atom {} has the coordinate {}", atom,
             position[axis]);
     if (atoms_.cell == nullptr) {
-      entry.bin[axis] = FloorWithin(position[axis] / cutoff_, -kMostBinsPerAxis, kMostBinsPerAxis);
+      entry.bin[axis] =
+          FloorWithin(position[axis] / bin_width_, -kMostBinsPerAxis, kMostBinsPerAxis);
       continue;
     }
     const double fraction = Dot(position, reciprocal_[axis]);
@@ -86,7 +89,10 @@ int64_t NeighbourSearch::BucketOf(const Bin& bin) const {
   return static_cast<int64_t>(hash >> 32) & (buckets_ - 1);
 }
 
-void NeighbourSearch::SortIntoBuckets() {
+void NeighbourSearch::SortIntoBins(int bins_per_cutoff) {
+  bin_width_ = cutoff_ / bins_per_cutoff;
+  reach_.fill(bins_per_cutoff);
+  if (atoms_.cell != nullptr) DivideCell();
   const std::span starts(starts_.as<int64_t>(), buckets_ + 1);
   std::ranges::fill(starts, 0);
   for (int64_t atom = 0; atom < atoms_.size(); ++atom) {
@@ -99,6 +105,14 @@ void NeighbourSearch::SortIntoBuckets() {
     const Entry entry = Locate(atom);
     entries_.as<Entry>()[--starts[BucketOf(entry.bin)]] = entry;
   }
+}
+
+// How many atoms an atom finds in its bucket, on average.
+double NeighbourSearch::Crowding() const {
+  const int64_t* starts = starts_.as<int64_t>();
+  double pairs = 0;
+  for (int64_t i = 0; i < buckets_; ++i) pairs += std::pow(starts[i + 1] - starts[i], 2);
+  return pairs / std::max<double>(atoms_.size(), 1);
 }
 
 void NeighbourSearch::ForEachNeighbour(int64_t atom, Visitor visit) const {
@@ -118,6 +132,7 @@ void NeighbourSearch::Scan(const Entry& centre, Bin bin, Visitor visit) const {
   const bool own_bin = bin == centre.bin;
   Vector3 shift{};
   for (int axis = 0; axis < 3 && atoms_.cell != nullptr; ++axis) {
+    if (bin[axis] >= 0 && bin[axis] < bins_[axis]) continue;
     const int64_t image = (bin[axis] < 0 ? bin[axis] + 1 - bins_[axis] : bin[axis]) / bins_[axis];
     bin[axis] -= image * bins_[axis];
     AddMultiple(shift, static_cast<double>(image), atoms_.cell[axis]);

@@ -21,8 +21,8 @@ struct Atoms {
   int64_t size() const { return std::ssize(positions); }
 };
 
-// Finds the atoms near each atom, periodic images included. Atoms are sorted into bins as wide as
-// the cutoff, and the bins are hashed, so time and memory are linear however empty the space is.
+// Finds the atoms near each atom, periodic images included. Atoms are sorted into bins, and the
+// bins are hashed, so time and memory are linear however empty the space is.
 class NeighbourSearch {
  public:
   // `offset` leads from the atom to this image of its neighbour.
@@ -45,7 +45,8 @@ class NeighbourSearch {
   void DivideCell();
   Entry Locate(int64_t atom) const;
   int64_t BucketOf(const Bin& bin) const;
-  void SortIntoBuckets();
+  void SortIntoBins(int bins_per_cutoff);
+  double Crowding() const;
   void Scan(const Entry& centre, Bin bin, Visitor visit) const;
 
   const Atoms atoms_;
@@ -53,7 +54,8 @@ class NeighbourSearch {
   const Workspace& workspace_;
   std::array<Vector3, 3> reciprocal_{};
   Bin bins_{};
-  Bin reach_{1, 1, 1};  // In bins, to either side.
+  double bin_width_ = 0;  // At least.
+  Bin reach_{};           // In bins, to either side.
   const int64_t buckets_;
   Buffer entries_;  // By bucket.
   Buffer starts_;   // Of each bucket among the entries.
