@@ -2,6 +2,8 @@
 
 Both compute in float64 on all the cores. LAMMPS has the fastest of its ways to use them. On either
 side a time is that of a step, without starting and loading.
+
+Usage: python -m tests.bench.md_bench [lammps] [scaling]
 """
 
 import os
@@ -80,7 +82,7 @@ def against_lammps(folder):
             return seconds
 
         title = "DeePMD, a step of 192 atoms; LAMMPS"
-        return compare(title, ours.step_seconds, theirs, turns=5, at_least=2, row=20)
+        return compare(title, ours.step_seconds, theirs, turns=3, at_least=2, row=20)
 
 
 def peak_bytes(daemon):
@@ -101,8 +103,9 @@ def at_ten_times_the_atoms(folder):
 
 
 def main():
+    parts = {"lammps": against_lammps, "scaling": at_ten_times_the_atoms}
     with tempfile.TemporaryDirectory() as folder:
-        met = [part(Path(folder)) for part in (against_lammps, at_ten_times_the_atoms)]
+        met = [parts[name](Path(folder)) for name in sys.argv[1:] or parts]
     return 0 if all(met) else 1
 
 

@@ -12,8 +12,9 @@ namespace graphd::workflow {
 template <class T>
 using State = std::map<std::string, T>;
 
-// An atom that goes further in one step, in Å, shows that the simulation has blown up.
-inline constexpr double kLongestMove = 5;
+// An atom that goes further in one step, in Å, shows that the simulation has blown up. A rough
+// model can kick one by a few, and a thermostat recovers from that.
+inline constexpr double kLongestMove = 20;
 
 // The state before anything is known of the forces.
 State<Tensor> InitialState(const Structure& structure, const Driver& driver);

@@ -74,6 +74,9 @@ std::string_view HintFor(const std::string& text, int line) {
   const std::string& culprit = lines[line];
   if (culprit.find('\t') < culprit.find_first_not_of(" \t"))
     return "; indent with spaces, not tabs";
+  if (culprit.starts_with("```")) return "; remove the lines with ```";
+  if (text.find("\u00a0") != std::string::npos)
+    return "; replace the file's no-break spaces with plain ones";
   const size_t reference = culprit.find("${");
   const bool in_brackets =
       reference != std::string::npos && culprit.find_first_of("[{") < reference;

@@ -7,7 +7,8 @@ from ase import units
 
 from tests.support import deepmd_kit
 from tests.support.atoms import water_box
-from tests.support.workflows import FAILED, deepmd, simulation
+from tests.support.daemon import Daemon
+from tests.support.workflows import FAILED, Project, deepmd, simulation
 
 
 def sheared():
@@ -48,6 +49,19 @@ def test_a_trajectory_and_its_deviations_are_those_of_lammps(project):
     np.testing.assert_allclose(*speeds, rtol=0, atol=1e-6)
     tables = [folder / "model_devi.out" for folder in (project.candidate(), project.folder)]
     np.testing.assert_allclose(*map(np.loadtxt, tables), rtol=1e-3, atol=1e-8)
+
+
+@pytest.mark.parametrize("sides", [(4, 4, 4), (2, 2, 1), (1, 1, 1)])
+def test_the_bits_depend_on_neither_threads_nor_company(tmp_path, sides):
+    driver = {"task": "md", "md_style": "nvt", "velocity_seed": 1, "steps": 10, "dump_period": 5}
+    ends = []
+    for threads, temperatures in [(1, 300), (2, [300, 200, 100]), (7, 300)]:
+        with Daemon(f"--threads={threads}") as daemon:
+            project = Project(tmp_path / str(threads), daemon.address)
+            potter = deepmd(deepmd_kit.model())
+            project.simulate(water_box(sides), driver | {"temp": temperatures}, potter)
+        ends.append((project.candidate() / "traj.xyz").read_text())
+    assert len(set(ends)) == 1
 
 
 @pytest.mark.parametrize("name", ["se_e2_r", "se_e3"])
