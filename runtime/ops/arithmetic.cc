@@ -103,7 +103,7 @@ const RegisterOps kOps{
      .inputs = {{"x", kNumbers | kStrings, kT}, {"y", kNumbers | kStrings, kT}},
      .expand = ExpandAdd},
     BinaryOp("Sub", "x - y.", kNumbers, kSub, kWidensFloats),
-    BinaryOp("Mul", "x * y.", kNumbers, kMul),
+    BinaryOp("Mul", "x * y.", kNumbers, kMul, kWidensFloats),
     BinaryOp("RealDiv", "x / y, for floats.", kFloats, kDiv),
     BinaryOp("Div", "x / y; a quotient of integers is cut toward zero.", kNumbers, kDiv),
     BinaryOp("DivNoNan", "x / y, or 0 where y is 0.", kFloats, kDivNoNan),

@@ -54,11 +54,12 @@ void ApplyLoop(KernelContext& context) {
   MapInputs(context, context.node().op->loop(context.node()));
 }
 
-OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn) {
+OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn,
+              unsigned traits) {
   return {.name = name,
           .doc = doc,
           .inputs = {{"x", types, kElementwise}},
-          .traits = types == kBools ? 0U : kWidens,
+          .traits = traits,
           .infer = LikeFirstInput,
           .kernel = ApplyLoop,
           .loop = [fn](const Node& node) { return FindLoop(fn, node.InputType(0)); }};

@@ -25,7 +25,8 @@ void MapInputs(KernelContext& context, const kernels::MapLoop& loop);
 void ApplyLoop(KernelContext& context);
 
 // Whole records, for ops whose output is of the inputs' type.
-OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn);
+OpDef UnaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::UnaryFn fn,
+              unsigned traits = kWidens);
 OpDef BinaryOp(std::string_view name, std::string_view doc, TypeSet types, kernels::BinaryFn fn,
                unsigned traits = kWidens);
 

@@ -100,7 +100,7 @@ const RegisterOps kOps{
     ComparisonOp("LessEqual", "x <= y.", Comparison::kLessEqual),
     ComparisonOp("Greater", "x > y.", Comparison::kGreater),
     ComparisonOp("GreaterEqual", "x >= y.", Comparison::kGreaterEqual),
-    UnaryOp("LogicalNot", "Not x.", kBools, UnaryFn::kNot),
+    UnaryOp("LogicalNot", "Not x.", kBools, UnaryFn::kNot, /*traits=*/0),
     BinaryOp("LogicalAnd", "x and y.", kBools, BinaryFn::kAnd, /*traits=*/0),
     BinaryOp("LogicalOr", "x or y.", kBools, BinaryFn::kOr, /*traits=*/0),
     BinaryOp("BitwiseAnd", "x & y.", kIntegers, BinaryFn::kAnd, /*traits=*/0),

@@ -40,9 +40,9 @@ kernels::MapLoop GeluLoop(const Node& node) {
 }
 
 const RegisterOps kOps{
-    UnaryOp("Neg", "-x.", kSignedNumbers, kNeg),
-    UnaryOp("Abs", "The absolute value.", kSignedNumbers, kAbs),
-    UnaryOp("Sign", "-1, 0 or 1, or NaN for NaN.", kSignedNumbers, kSign),
+    UnaryOp("Neg", "-x.", kSignedNumbers, kNeg, kWidensFloats),
+    UnaryOp("Abs", "The absolute value.", kSignedNumbers, kAbs, kWidensFloats),
+    UnaryOp("Sign", "-1, 0 or 1, or NaN for NaN.", kSignedNumbers, kSign, kWidensFloats),
     {.name = "Square",
      .doc = "x * x.",
      .inputs = {{"x", kNumbers}},
@@ -63,7 +63,7 @@ const RegisterOps kOps{
     UnaryOp("Ceil", "Rounds up.", kFloats, kCeil),
     RoundOp(),
     UnaryOp("Sigmoid", "1 / (1 + exp(-x)).", kFloats, kSigmoid),
-    UnaryOp("Relu", "max(x, 0).", kRectifiable, kRelu),
+    UnaryOp("Relu", "max(x, 0).", kRectifiable, kRelu, kWidensFloats),
     UnaryOp("Relu6", "min(max(x, 0), 6).", kRectifiable, kRelu6),
     UnaryOp("Elu", "exp(x) - 1 where x is negative, and otherwise x.", kFloats, kElu),
     UnaryOp("Softplus", "log(1 + exp(x)).", kFloats, kSoftplus),

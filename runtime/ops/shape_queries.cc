@@ -106,11 +106,16 @@ void RunInvertPermutation(KernelContext& context) {
   Dispatch<int32_t, int64_t>(context.input(0).dtype(), [&]<class T>(T) {
     const std::span inverse(context.AllocateOutput(0).mutable_data<T>(), context.input(0).size());
     std::ranges::fill(inverse, -1);
-    for (int64_t i = 0; const T& target : context.input(0).values<T>()) {
-      Require(target >= 0 && target < std::ssize(inverse), kIndexOutOfRange,
-              "{} is not between 0 and {}", target, inverse.size());
-      Require(inverse[target] < 0, kBadValue, "{} is duplicated in the input", target);
-      inverse[target] = static_cast<T>(i++);
+    const std::span<const T> targets = context.input(0).values<T>();
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const auto target = static_cast<size_t>(targets[i]);
+      if (target >= inverse.size()) [[unlikely]] {
+        Fail(kIndexOutOfRange, "{} is not between 0 and {}", targets[i], inverse.size());
+      }
+      if (inverse[target] >= 0) [[unlikely]] {
+        Fail(kBadValue, "{} is duplicated in the input", targets[i]);
+      }
+      inverse[target] = static_cast<T>(i);
     }
   });
 }

@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tests.bench import op_cases
+from tests.bench.op_case import Imported
 from tests.bench.op_sides import THREADS, Graphd, OnnxRuntime, TensorFlow
 from tests.bench.turns import readable
 from tests.support.daemon import Daemon
@@ -51,8 +52,9 @@ def chosen_cases(words):
 
 def peers_for(case, operands, ours):
     peers = []
-    with suppress(*TensorFlow.LacksKernel):
-        peers.append(TensorFlow(case, operands, ours.copies))
+    if not isinstance(case, Imported):
+        with suppress(*TensorFlow.LacksKernel):
+            peers.append(TensorFlow(case, operands, ours.copies))
     if case.onnx:
         with suppress(*OnnxRuntime.LacksKernel):
             peers.append(OnnxRuntime(case, operands, ours.copies, len(ours.results)))
@@ -71,7 +73,7 @@ def best_seconds(side):
 def measure(stub, case):
     """Gives None, and says why, for a case that has no peer or whose results differ."""
     operands = case.operands()
-    with Session(stub, disabled_passes=["merge"]) as session:
+    with Session(stub) as session:
         ours = Graphd(session, case, operands)
         for _ in range(min(MOST_COPIES, int(CALL_SECONDS / best_seconds(ours))) - 1):
             ours.add_copy()

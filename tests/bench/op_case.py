@@ -124,6 +124,14 @@ class Case:
         return [[next(flat) for _ in x] if is_list(x) else next(flat) for x in self.inputs]
 
 
+class Imported(Case):
+    """An op of ONNX, which graphd imports."""
+
+    def __init__(self, op, *inputs, outputs=1, agree=same_values, **attrs):
+        super().__init__(op, *inputs, onnx=Onnx(op, **attrs), agree=agree, **attrs)
+        self.outputs = outputs
+
+
 def is_list(value):
     return isinstance(value, list) and bool(value) and isinstance(value[0], Data)
 

@@ -16,12 +16,14 @@ import tensorflow as tf
 from onnx import helper
 from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 
-from tests.bench.op_case import Case, Operand, fed
+from tests.bench.op_case import Case, Imported, Operand, fed
 from tests.bench.turns import seconds
 from tests.support.onnx_models import make_model
+from tests.support.protocol import encode_shape
 
 THREADS = len(os.sched_getaffinity(0))
 CONSTANT_ROLES = "constant", "weights"
+OPSET = 21
 VIEW_NS = 150
 NOTHING = Case("Identity", fed(0), onnx="Identity")
 
@@ -34,8 +36,36 @@ def reversed_axes(operand):
     return np.arange(operand.value.ndim, dtype=np.int32)[::-1]
 
 
+def as_onnx(operand):
+    """ONNX's shapes and axes are int64. A case may also give a constant of its own."""
+    if not isinstance(operand, Operand):
+        return Operand(np.asarray(operand), "constant")
+    if operand.role == "constant" and operand.value.dtype == np.int32:
+        return Operand(operand.value.astype(np.int64), "constant")
+    return Operand(np.asarray(operand.value, order="C"), operand.role)
+
+
+def onnx_model(case, operands, copies, outputs):
+    """Returns its bytes, its feeds and the names of its results."""
+    operands = {f"in{i}": as_onnx(x) for i, x in enumerate(case.onnx.inputs(*operands))}
+    feeds = {n: x.value for n, x in operands.items() if x.role not in CONSTANT_ROLES}
+    constants = {n: x.value for n, x in operands.items() if x.role in CONSTANT_ROLES}
+    nodes, results = [], []
+    for copy in range(copies):
+        turned = {n: f"{n}_{copy}" for n, x in operands.items() if x.role == "transposed"}
+        nodes += [helper.make_node("Transpose", [old], [new]) for old, new in turned.items()]
+        inputs = [turned.get(name, name) for name in operands]
+        results += [f"out{copy}_{i}" for i in range(outputs)]
+        nodes += [helper.make_node(case.onnx.op, inputs, results[-outputs:], **case.onnx.attrs)]
+    model = make_model(nodes, feeds, results, constants, opset=OPSET)
+    return model.SerializeToString(), feeds, results
+
+
 class Graphd:
-    """Reads handles, and takes its time from the daemon's trace. The session must not merge."""
+    """Reads handles, and takes its time from the daemon's trace.
+
+    Each copy has placeholders of its own, so that the daemon cannot merge them.
+    """
 
     def __init__(self, session, case, operands):
         self.session, self.case, self.operands = session, case, operands
@@ -48,27 +78,37 @@ class Graphd:
             self.results = [session.run(read)]
 
     def source(self, operand):
+        """A handle for what is fed, and otherwise a tensor."""
         session, value = self.session, operand.value
         if operand.role in CONSTANT_ROLES:
             return session.constant(value)
-        tensor, handle = session.placeholder(value.dtype, value.shape), session.upload(value)
         if operand.role != "variable":
-            self.feeds[tensor] = handle
-            return tensor
-        variable = session.op("VarHandleOp", dtype=value.dtype, shape=session.types[tensor].shape)
-        session.run(
-            [], {tensor: handle}, targets=[session.op("AssignVariableOp", variable, tensor)]
-        )
+            return session.upload(value)
+        variable = session.op("VarHandleOp", dtype=value.dtype, shape=encode_shape(value.shape))
+        first, handle = session.placeholder(value.dtype), session.upload(value)
+        session.run([], {first: handle}, targets=[session.op("AssignVariableOp", variable, first)])
         session.release(handle)
         return variable
 
+    def input(self, source, operand):
+        if isinstance(source, str):
+            return source
+        tensor = self.session.placeholder(operand.value.dtype, operand.value.shape)
+        self.feeds[tensor] = source
+        if operand.role == "transposed":
+            return self.session.op("Transpose", tensor, reversed_axes(operand))
+        return tensor
+
     def add_copy(self):
         session, name = self.session, f"copy{self.copies}"
-        inputs = [
-            session.op("Transpose", x, reversed_axes(o)) if o.role == "transposed" else x
-            for x, o in zip(self.sources, self.operands, strict=True)
-        ]
-        results = session.multi_op(self.case.op, *inputs, name=name, **self.case.attrs)
+        if isinstance(self.case, Imported):
+            model = onnx_model(self.case, self.operands, 1, self.case.outputs)[0]
+            ports = session.import_model(model)
+            self.feeds |= {port.tensor: self.sources[int(port.name[2:])] for port in ports.inputs}
+            results = [port.tensor for port in ports.outputs]
+        else:
+            inputs = map(self.input, self.sources, self.operands)
+            results = session.multi_op(self.case.op, *inputs, name=name, **self.case.attrs)
         # Flattening makes a view lay out its elements, as the peers do.
         self.targets += [session.op("Reshape", x, np.int32([-1, 1])) for x in results] or [name]
         self.copies += 1
@@ -137,17 +177,8 @@ class OnnxRuntime(Peer):
 
     def __init__(self, case, operands, copies, outputs=1):
         self.copies = copies
-        operands = {f"in{i}": self.adapt(x) for i, x in enumerate(case.onnx.inputs(*operands))}
-        self.feeds = {n: x.value for n, x in operands.items() if x.role not in CONSTANT_ROLES}
-        constants = {n: x.value for n, x in operands.items() if x.role in CONSTANT_ROLES}
-        nodes, results = [], []
-        for copy in range(copies):
-            turned = {n: f"{n}_{copy}" for n, x in operands.items() if x.role == "transposed"}
-            nodes += [helper.make_node("Transpose", [old], [new]) for old, new in turned.items()]
-            inputs = [turned.get(name, name) for name in operands]
-            results += [f"out{copy}_{i}" for i in range(outputs)]
-            nodes += [helper.make_node(case.onnx.op, inputs, results[-outputs:], **case.onnx.attrs)]
-        session = self.load(make_model(nodes, self.feeds, results, constants, opset=20))
+        model, self.feeds, results = onnx_model(case, operands, copies, outputs)
+        session = self.load(model)
         binding = session.io_binding()
         for name, value in self.feeds.items():
             binding.bind_cpu_input(name, value)
@@ -160,15 +191,6 @@ class OnnxRuntime(Peer):
         self.results = case.onnx.results(*values)
 
     @staticmethod
-    def adapt(operand):
-        """ONNX's shapes and axes are int64. A case may also give a constant of its own."""
-        if not isinstance(operand, Operand):
-            return Operand(np.asarray(operand), "constant")
-        if operand.role == "constant" and operand.value.dtype == np.int32:
-            return Operand(operand.value.astype(np.int64), "constant")
-        return Operand(np.asarray(operand.value, order="C"), operand.role)
-
-    @staticmethod
     def load(model):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = THREADS
@@ -176,7 +198,7 @@ class OnnxRuntime(Peer):
         # Or its threads would spin through the other sides' turns.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         return onnxruntime.InferenceSession(
-            model.SerializeToString(),
+            model,
             options,
             disabled_optimizers=["CommonSubexpressionElimination"],
         )

@@ -165,3 +165,10 @@ REFUSED = [
 @pytest.mark.parametrize("case", REFUSED, ids=lambda case: f"{case[2]}-{case[1]}")
 def test_refused(session, case):
     check_refused(session, *case)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_gathering_mostly_adjacent_rows(check_op, dtype):
+    indices = np.r_[3, 3, 9:20, 2, 0:37, 36, 5]
+    for shape in (9, 37), (2001, 37, 1), (8, 37, 3):
+        check_op("GatherV2", sample(np.random.default_rng(0), shape, dtype), indices, i32(1))

@@ -185,3 +185,19 @@ def test_shapes_that_do_not_fit(session, op, shapes, phrase):
     feeds = {session.placeholder(np.float64): normal(shape) for shape in shapes}
     with fails("SHAPE_MISMATCH", phrase):
         session.run(session.op(op, *feeds), feeds)
+
+
+@pytest.mark.parametrize(
+    ("rows", "length"), [(19, 1), (19, 400), (3, 97), (11, 2 * 1009), (1, 4096), (2, 100_003)]
+)
+def test_fourier_transforms_of_any_length(session, rows, length):
+    x = np.random.default_rng(0).standard_normal((rows, length, 2))
+    source = session.placeholder(x.dtype)
+    for inverse, transform in (False, np.fft.fft), (True, np.fft.ifft):
+        actual = session.run(
+            session.op("Fourier", source, inverse=inverse), {source: session.upload(x)}
+        )
+        expected = transform(x.view(complex)[..., 0])
+        np.testing.assert_allclose(
+            actual.view(complex)[..., 0], expected, rtol=0, atol=1e-14 * np.abs(expected).max()
+        )

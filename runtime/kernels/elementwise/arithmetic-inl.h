@@ -27,7 +27,16 @@ struct Plus {
 struct Times {
   template <class D, class V>
   HWY_INLINE V operator()(D, V x, V y) const {
-    return x * y;
+    // No processor multiplies bytes, but the two of a pair can go one after the other.
+    if constexpr (sizeof(hn::TFromD<D>) == 1 && HWY_TARGET != HWY_SCALAR) {
+      const hn::Repartition<uint16_t, D> pairs;
+      const auto a = hn::BitCast(pairs, x);
+      const auto b = hn::BitCast(pairs, y);
+      const auto high = hn::Set(pairs, 0xFF00);
+      return hn::BitCast(D(), hn::AndNot(high, a * b) | (hn::ShiftRight<8>(a) * (b & high)));
+    } else {
+      return x * y;
+    }
   }
 };
 

@@ -178,7 +178,7 @@ MapLoop FindBinaryLoop(BinaryFn fn, DType dtype) {
       return WrappingLoop<uint8_t, uint16_t>(dtype,
                                              [](auto, auto x, auto y) HWY_ATTR { return x - y; });
     case BinaryFn::kMul:
-      return WrappingLoop(dtype, Times());
+      return WrappingLoop<uint8_t, uint16_t>(dtype, Times());
     case BinaryFn::kSquaredDifference:
       return WrappingLoop(dtype, [](auto, auto x, auto y) HWY_ATTR { return (x - y) * (x - y); });
     case BinaryFn::kMaximum:

@@ -1,6 +1,7 @@
 #include "runtime/kernels/elementwise/cast.h"
 
 #include <algorithm>
+#include <limits>
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/convert.h"
@@ -14,6 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 // The compiler vectorises loops over integers, but not over structs or bools.
 template <class T>
@@ -37,16 +40,37 @@ HWY_INLINE Stored<To> ConvertStored(Stored<From> stored) {
 
 constexpr int kBlock = 64;
 
+// Quantisation ends in these, for which the compiler finds poor code.
+template <class To>
+HWY_INLINE void SaturateBlock(const float* in, To* out) {
+  const hn::ScalableTag<float> d;
+  const hn::Rebind<uint8_t, decltype(d)> bytes;
+  const auto lowest = hn::Set(d, std::numeric_limits<To>::min());
+  const auto highest = hn::Set(d, std::numeric_limits<To>::max());
+  for (size_t i = 0; i < kBlock; i += hn::Lanes(d)) {
+    const auto x = hn::LoadU(d, in + i);
+    const auto held = hn::IfThenElseZero(x == x, hn::Min(hn::Max(x, lowest), highest));
+    // The addition leaves the integer in the lowest bits.
+    const auto bits =
+        hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), hn::Trunc(held) + hn::Set(d, 0x1.8p23F));
+    hn::StoreU(hn::TruncateTo(bytes, bits), bytes, reinterpret_cast<uint8_t*>(out) + i);
+  }
+}
+
 // Highway lacks most of these conversions, and rounds some wrongly. But a loop of a fixed length
 // becomes vector code even at -O2.
 template <class To, class From>
 HWY_INLINE void CastBlock(const Stored<From>* in, Stored<To>* out) {
-  for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
+  if constexpr (std::is_same_v<From, float> &&
+                (std::is_same_v<To, uint8_t> || std::is_same_v<To, int8_t>)) {
+    SaturateBlock(in, out);
+  } else {
+    for (int i = 0; i < kBlock; ++i) out[i] = ConvertStored<To, From>(in[i]);
+  }
 }
 
 // These processors have instructions for float16.
 #if HWY_TARGET <= HWY_AVX2
-namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> kSingles;
 constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kHalves;
 

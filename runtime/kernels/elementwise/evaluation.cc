@@ -45,7 +45,8 @@ void Evaluation::Read(int term) {
   const Tensor& tensor = *tensors_[term];
   fixed_terms_[term] = {tensor.data(), tensor.size() == 1};
   if (tensor.size() == 1) return;
-  if (tensor.size() == size_ && tensor.dense()) return flat_.push_back({term, tensor.bytes() / size_});
+  if (tensor.size() == size_ && tensor.dense())
+    return flat_.push_back({term, tensor.bytes() / size_});
   const auto loops = std::ssize(tiled_steps_);
   broadcast_.push_back({term, &layouts_.emplace_front(tensor, shape_, loops, workspace_)});
 }

@@ -8,7 +8,7 @@
 namespace graphd::kernels {
 namespace {
 
-constexpr int64_t kLongestTile = 1024;
+constexpr int64_t kLongestTile = 2048;
 // Threads then share no cache line of the output, nor a chain's block.
 constexpr int64_t kGranule = 128;
 

@@ -37,7 +37,7 @@ struct MapLoop {
 };
 
 enum class UnaryFn {
-  // On float, double, int32 and int64.
+  // On float, double and the signed integers; kRelu on the unsigned ones too.
   kNeg,
   kAbs,
   kSign,
@@ -75,7 +75,7 @@ enum class UnaryFn {
 
 enum class BinaryFn {
   // On float, double, int32, int64 and uint64. Integers wrap, and fail with kDivisionByZero.
-  // kAdd, kSub, kMaximum and kMinimum take the narrow integers too.
+  // kAdd, kSub, kMul, kMaximum and kMinimum take the narrow integers too.
   kAdd,
   kSub,
   kMul,

@@ -11,7 +11,8 @@ constexpr int64_t kFewestElementsToPrefetch = 1 << 16;
 
 }  // namespace
 
-Stages::Stages(const Formula& formula, std::span<const int> steps, int64_t elements, std::span<const Stream> streams)
+Stages::Stages(const Formula& formula, std::span<const int> steps, int64_t elements,
+               std::span<const Stream> streams)
     : formula_(formula), steps_(steps) {
   if (elements < kFewestElementsToChain) return;
   if (elements < kFewestElementsToPrefetch) streams = {};
@@ -32,7 +33,8 @@ Stages::Stages(const Formula& formula, std::span<const int> steps, int64_t eleme
 }
 
 // The registers hold one term at a time. It is stored unless only the next link reads it.
-void Stages::AddChain(std::span<const int> steps, std::span<const int> uses, std::span<const Stream> streams) {
+void Stages::AddChain(std::span<const int> steps, std::span<const int> uses,
+                      std::span<const Stream> streams) {
   const DType dtype = StepAt(steps[0]).dtype;
   const ChainParts parts = FindChainParts(dtype);
   Stage& stage = stages_.back();

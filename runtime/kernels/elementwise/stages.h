@@ -18,7 +18,8 @@ class Stages {
 
   // `steps` ascend, and include all that use their results. Chains are made only if there are
   // enough `elements` to pay for that.
-  Stages(const Formula& formula, std::span<const int> steps, int64_t elements, std::span<const Stream> streams);
+  Stages(const Formula& formula, std::span<const int> steps, int64_t elements,
+         std::span<const Stream> streams);
 
   // Run takes only such counts: whole blocks, or less than one.
   int64_t RoundDown(int64_t count) const { return count < granule_ ? count : count & -granule_; }
@@ -34,7 +35,8 @@ class Stages {
   };
 
   const Formula::Step& StepAt(int index) const { return formula_.steps()[index]; }
-  void AddChain(std::span<const int> steps, std::span<const int> uses, std::span<const Stream> streams);
+  void AddChain(std::span<const int> steps, std::span<const int> uses,
+                std::span<const Stream> streams);
   void RunLoops(std::span<const int> steps, const Operand* terms, int64_t count) const;
 
   const Formula& formula_;

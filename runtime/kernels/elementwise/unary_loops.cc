@@ -22,6 +22,7 @@ HWY_INLINE V Sign(D d, V x) {
 // number just below a half wrong, and in Floor and Ceil the sign of zero.
 template <class D, class V>
 HWY_INLINE V RoundToEven(D d, V x) {
+  if (HWY_TARGET <= HWY_SSE4) return hn::Round(x);
   const V all_integers = SetEither(d, 0x1p23F, 0x1p52);
   const V rounded = (hn::Abs(x) + all_integers) - all_integers;
   return hn::IfThenElse(hn::Abs(x) < all_integers, hn::CopySign(rounded, x), x);
@@ -29,7 +30,7 @@ HWY_INLINE V RoundToEven(D d, V x) {
 
 template <class Fn>
 MapLoop SignedLoop(DType dtype, Fn fn) {
-  return VectorLoop<float, double, int32_t, int64_t>(dtype, kCheap, fn);
+  return VectorLoop<float, double, int32_t, int64_t, int8_t, int16_t>(dtype, kCheap, fn);
 }
 
 MapLoop FindUnaryLoop(UnaryFn fn, DType dtype) {
@@ -43,7 +44,7 @@ MapLoop FindUnaryLoop(UnaryFn fn, DType dtype) {
     case UnaryFn::kSign:
       return SignedLoop(dtype, [](auto d, auto x) HWY_ATTR { return Sign(d, x); });
     case UnaryFn::kRelu:
-      return SignedLoop(dtype, [](auto d, auto x) HWY_ATTR { return Relu(d, x); });
+      return OrderedLoop(dtype, [](auto d, auto x) HWY_ATTR { return Relu(d, x); });
     case UnaryFn::kRelu6:
       return SignedLoop(dtype,
                         [](auto d, auto x) HWY_ATTR { return AtMost(Relu(d, x), hn::Set(d, 6)); });

@@ -124,6 +124,23 @@ void SweepTridiagonal(std::span<double> d, std::span<double> e, int64_t first, i
 
 }  // namespace
 
+void BidiagonalizeByRotations(Matrix<double> matrix, int64_t rows, int64_t columns,
+                              RotationQueue& left, RotationQueue& right) {
+  // Clears a column below `top`, in the matrix or its transpose.
+  const auto clear = [](Matrix<double> m, int64_t height, int64_t width, int64_t top,
+                        int64_t column, RotationQueue& queue) {
+    for (int64_t i = top + 1; i < height; ++i) {
+      const Givens givens(m(top, column), m(i, column));
+      for (int64_t j = column; j < width; ++j) givens.Apply(m(top, j), m(i, j));
+      queue.Add(givens.Of(top, i));
+    }
+  };
+  for (int64_t k = 0; k < columns; ++k) {
+    clear(matrix, rows, columns, k, k, left);
+    clear(matrix.Transposed(), columns, rows, k + 1, k, right);
+  }
+}
+
 void DiagonalizeBidiagonal(std::span<double> diagonal, std::span<double> beside,
                            RotationQueue& left, RotationQueue& right, const Workspace& workspace) {
   const double noise = NoiseOf(diagonal, beside);

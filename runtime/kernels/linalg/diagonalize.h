@@ -3,6 +3,7 @@
 #include <span>
 
 #include "runtime/kernels/linalg/rotations.h"
+#include "runtime/kernels/products/gemm.h"
 
 // Implicit QR iteration with Wilkinson's shift, which is the second half of the SVD and of the
 // symmetric eigenproblem. We run it ourselves because the divide-and-conquer SVD of Eigen 3.4.0
@@ -20,5 +21,10 @@ void DiagonalizeBidiagonal(std::span<double> diagonal, std::span<double> beside,
 // Of a symmetric tridiagonal matrix.
 void DiagonalizeTridiagonal(std::span<double> diagonal, std::span<double> beside,
                             RotationQueue& vectors, const Workspace& workspace);
+
+// For a tiny matrix that is not wide, where reflections would take longer to set up. Only the
+// diagonal and the elements above it mean anything afterwards.
+void BidiagonalizeByRotations(Matrix<double> matrix, int64_t rows, int64_t columns,
+                              RotationQueue& left, RotationQueue& right);
 
 }  // namespace graphd::kernels

@@ -37,7 +37,11 @@ void EigenScope::AddProduct(Product<double> product, double scale) {
   }
   product.a = {scaled.data, scaled.row_stride};
   product.accumulate = true;
-  MatMul(product, workspace);
+  // The operands are in this thread's cache, where the next step wants the result too.
+  constexpr int64_t kWorthSharing = 1 << 21;
+  const bool small = product.rows * product.depth * product.columns < kWorthSharing &&
+                     product.depth * product.columns < kWorthSharing / 16;
+  MatMul(product, small ? workspace.Serial() : workspace);
 }
 
 }  // namespace graphd::kernels

@@ -1,5 +1,7 @@
 #include "runtime/kernels/linalg/matrices.h"
 
+#include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/products/matmul.h"
 #include "runtime/kernels/products/matrix_batch.h"
 
 namespace graphd::kernels {
@@ -36,6 +38,22 @@ void BatchItem::Write(const Eigen::Ref<const MatrixXd>& matrix, Tensor& output) 
     ForEachElement(matrix.rows(), matrix.cols(),
                    [&](int64_t i, int64_t j) { to(i, j) = static_cast<T>(matrix(i, j)); });
   });
+}
+
+MatrixXd BatchItem::ReadTransposed(const Tensor& input) const {
+  if (!input.dense() || input.size() == 0) return Read(TransposeMatrices(input));
+  MatrixXd transpose(ColumnsOf(input), RowsOf(input));
+  Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
+    const T* from = MatrixBatch(input, shape_).At<T>(index_).data;
+    FindCastLoop(input.dtype(), DType::kFloat64)(from, transpose.data(), transpose.size());
+  });
+  return transpose;
+}
+
+void BatchItem::WriteTransposed(const MatrixXd& transpose, Tensor& output) const {
+  if (transpose.size() == 0) return;
+  std::byte* to = output.mutable_data() + index_ * transpose.size() * SizeOf(output.dtype());
+  FindCastLoop(DType::kFloat64, output.dtype())(transpose.data(), to, transpose.size());
 }
 
 void ForEachItem(const Shape& shape, ItemCost cost, const Workspace& workspace,

@@ -20,6 +20,9 @@ class BatchItem {
   MatrixXd Read(const Tensor& input) const;
   // An output whose items are vectors takes a single column.
   void Write(const Eigen::Ref<const MatrixXd>& matrix, Tensor& output) const;
+  // Quicker, since a transpose in Eigen lies as a dense tensor does.
+  MatrixXd ReadTransposed(const Tensor& input) const;
+  void WriteTransposed(const MatrixXd& transpose, Tensor& output) const;
 
  private:
   const Shape& shape_;

@@ -46,7 +46,9 @@ template <class Compare>
 std::vector<Index> Sort(VectorXd& values, Compare compare) {
   std::vector<Index> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, compare, [&](Index i) { return values[i]; });
+  std::ranges::sort(order, [&](Index i, Index j) {
+    return values[i] == values[j] ? i < j : compare(values[i], values[j]);
+  });
   std::sort(values.begin(), values.end(), compare);
   return order;
 }
@@ -62,8 +64,8 @@ struct Basis {
   void Write(const Reflections& reflections, const std::vector<Index>& order, const BatchItem& item,
              Tensor& output) const {
     MatrixXd whole = MatrixXd::Identity(RowsOf(output), ColumnsOf(output));
-    for (Index j = 0; j < vectors.cols(); ++j) {
-      whole.col(j).head(vectors.rows()) = vectors.col(order[j]);
+    for (Index j = 0; j < std::min(vectors.cols(), whole.cols()); ++j) {
+      whole.col(j).head(vectors.rows()) = vectors.col(j < std::ssize(order) ? order[j] : j);
     }
     reflections.applyThisOnTheLeft(whole);
     item.Write(whole, output);
@@ -77,28 +79,40 @@ std::span<double> SpanOf(VectorXd& vector) {
   return {vector.data(), vector.data() + vector.size()};
 }
 
+struct NoReflections {
+  void applyThisOnTheLeft(const MatrixXd& /*vectors*/) const {}
+};
+
 void SvdOfTall(MatrixXd matrix, const BatchItem& item, Tensor& values, Tensor* u, Tensor* v,
                const Workspace& workspace) {
+  constexpr Index kMostRowsToRotate = 8;
   const Index size = matrix.cols();
+  const bool tiny = matrix.rows() <= kMostRowsToRotate;
   const double factor = Normalize(matrix);
+  Basis left(tiny ? matrix.rows() : size, u != nullptr, workspace);
+  Basis right(size, v != nullptr, workspace);
+  const auto finish = [&](VectorXd diagonal, VectorXd beside, const auto& of_u, const auto& of_v) {
+    DiagonalizeBidiagonal(SpanOf(diagonal), SpanOf(beside), left.rotations, right.rotations,
+                          workspace);
+    for (Index j = 0; j < right.vectors.cols(); ++j) {
+      if (diagonal[j] < 0) right.vectors.col(j) *= -1;
+    }
+    diagonal = factor * diagonal.cwiseAbs();
+    const std::vector<Index> order = Sort(diagonal, std::greater());
+    item.Write(diagonal, values);
+    if (u == nullptr) return;
+    left.Write(of_u, order, item, *u);
+    right.Write(of_v, order, item, *v);
+  };
+  if (tiny) {
+    BidiagonalizeByRotations({matrix.data(), 1, matrix.rows()}, matrix.rows(), size, left.rotations,
+                             right.rotations);
+    return finish(matrix.diagonal(), matrix.diagonal(1), NoReflections(), NoReflections());
+  }
   Eigen::internal::UpperBidiagonalization<MatrixXd> reduction(matrix);
   auto band = reduction.bidiagonal();
-  VectorXd diagonal = band.diagonal().transpose();
-  VectorXd beside = band.coeffs().row(0).tail(size - 1).transpose();
-  Basis left(size, u != nullptr, workspace);
-  Basis right(size, v != nullptr, workspace);
-  DiagonalizeBidiagonal(SpanOf(diagonal), SpanOf(beside), left.rotations, right.rotations,
-                        workspace);
-
-  for (Index j = 0; j < right.vectors.cols(); ++j) {
-    if (diagonal[j] < 0) right.vectors.col(j) *= -1;
-  }
-  diagonal = factor * diagonal.cwiseAbs();
-  const std::vector<Index> order = Sort(diagonal, std::greater());
-  item.Write(diagonal, values);
-  if (u == nullptr) return;
-  left.Write(reduction.householderU(), order, item, *u);
-  right.Write(reduction.householderV(), order, item, *v);
+  finish(band.diagonal().transpose(), band.coeffs().row(0).tail(size - 1).transpose(),
+         reduction.householderU(), reduction.householderV());
 }
 
 void WriteScaledIdentity(double scale, const BatchItem& item, Tensor* output) {

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/linalg/linalg.h"
 #include "runtime/kernels/linalg/matrices.h"
+#include "runtime/kernels/linalg/triangular.h"
 // The hooks come first.
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -13,39 +14,36 @@ namespace {
 using Eigen::Index;
 using Eigen::Ref;
 
-// Eigen's triangular loops take blocks up to this size; the rest of the work is products.
+// Eigen's Cholesky takes blocks up to this size.
 constexpr Index kBlock = 32;
 
-template <Eigen::UpLoType kMode>
-void SolveInPlace(const Ref<const MatrixXd>& matrix, Ref<MatrixXd> x) {
-  const Index size = matrix.rows();
-  if (size <= kBlock / 2) return matrix.triangularView<kMode>().solveInPlace(x);
-  // The half that stands alone is solved first, and then taken out of the other.
-  const Index half = size / 2;
-  const Index rest = size - half;
-  const Index first = (kMode & Eigen::Lower) != 0 ? 0 : rest;
-  const Index second = (kMode & Eigen::Lower) != 0 ? half : 0;
-  SolveInPlace<kMode>(matrix.block(first, first, half, half), x.middleRows(first, half));
-  x.middleRows(second, rest).noalias() -=
-      matrix.block(second, first, rest, half) * x.middleRows(first, half);
-  SolveInPlace<kMode>(matrix.block(second, second, rest, rest), x.middleRows(second, rest));
+// Eigen's matrices are column-major, so that one which holds a transpose is row-major.
+Matrix<double> RowsOfTranspose(Ref<MatrixXd> transpose) {
+  return {transpose.data(), transpose.outerStride()};
+}
+
+Matrix<const double> ElementsOf(const Ref<const MatrixXd>& matrix) {
+  return {matrix.data(), 1, matrix.outerStride()};
 }
 
 void RequireInvertible(const MatrixXd& factors) {
   Require((factors.diagonal().array().abs() > 0).all(), kBadValue, "the matrix is not invertible");
 }
 
-MatrixXd SolveByLu(MatrixXd matrix, MatrixXd x) {
+// Takes and gives the transpose of x.
+MatrixXd SolveByLu(MatrixXd matrix, MatrixXd x, const Workspace& workspace) {
   const Eigen::PartialPivLU<Ref<MatrixXd>> lu(matrix);
   RequireInvertible(matrix);
-  x = lu.permutationP() * x;
-  SolveInPlace<Eigen::UnitLower>(matrix, x);
-  SolveInPlace<Eigen::Upper>(matrix, x);
+  x = x * lu.permutationP().transpose();
+  for (const Triangle triangle : {Triangle::kLower, Triangle::kUpper}) {
+    SolveInPlace({ElementsOf(matrix), matrix.rows(), triangle, triangle == Triangle::kLower},
+                 RowsOfTranspose(x), x.rows(), workspace);
+  }
   return x;
 }
 
 // Leaves the factor in the lower triangle. Returns whether the matrix was positive definite.
-bool FactorInPlace(MatrixXd& matrix) {
+bool FactorInPlace(MatrixXd& matrix, const Workspace& workspace) {
   for (Index done = 0; done < matrix.rows(); done += kBlock) {
     const Index left = matrix.rows() - done;
     const Index width = std::min(kBlock, left);
@@ -55,7 +53,8 @@ bool FactorInPlace(MatrixXd& matrix) {
     Ref<MatrixXd> corner = panel.topRows(width);
     const Eigen::LLT<Ref<MatrixXd>> factor(corner);
     if (factor.info() != Eigen::Success) return false;
-    factor.matrixU().solveInPlace<Eigen::OnTheRight>(panel.bottomRows(left - width));
+    SolveInPlace({ElementsOf(corner), width, Triangle::kLower},
+                 RowsOfTranspose(panel.bottomRows(left - width)), left - width, workspace);
   }
   return true;
 }
@@ -70,14 +69,16 @@ ItemCost CostOfSolving(const Tensor& solution) {
 
 void Solve(const Tensor& matrix, const Tensor& rhs, Tensor& solution, const Workspace& workspace) {
   ForEachItem(solution.shape(), CostOfSolving(solution), workspace, [&](const BatchItem& item) {
-    item.Write(SolveByLu(item.Read(matrix), item.Read(rhs)), solution);
+    item.WriteTransposed(SolveByLu(item.Read(matrix), item.ReadTransposed(rhs), workspace),
+                         solution);
   });
 }
 
 void Invert(const Tensor& matrix, Tensor& inverse, const Workspace& workspace) {
   const int64_t size = RowsOf(matrix);
   ForEachItem(inverse.shape(), CostOfSolving(inverse), workspace, [&](const BatchItem& item) {
-    item.Write(SolveByLu(item.Read(matrix), MatrixXd::Identity(size, size)), inverse);
+    item.WriteTransposed(SolveByLu(item.Read(matrix), MatrixXd::Identity(size, size), workspace),
+                         inverse);
   });
 }
 
@@ -116,12 +117,12 @@ void Lu(const Tensor& matrix, Tensor& factors, Tensor& rows, const Workspace& wo
 
 void SolveTriangular(const Tensor& matrix, Triangle triangle, const Tensor& rhs, Tensor& solution,
                      const Workspace& workspace) {
-  const auto solve =
-      triangle == Triangle::kLower ? SolveInPlace<Eigen::Lower> : SolveInPlace<Eigen::Upper>;
   ForEachItem(solution.shape(), CostOfSolving(solution), workspace, [&](const BatchItem& item) {
-    MatrixXd x = item.Read(rhs);
-    solve(item.Read(matrix), x);
-    item.Write(x, solution);
+    const MatrixXd transpose = item.ReadTransposed(matrix);
+    MatrixXd x = item.ReadTransposed(rhs);
+    SolveInPlace({ElementsOf(transpose).Transposed(), transpose.rows(), triangle},
+                 RowsOfTranspose(x), x.rows(), workspace);
+    item.WriteTransposed(x, solution);
   });
 }
 
@@ -130,7 +131,7 @@ void Cholesky(const Tensor& matrix, Tensor& factor, const Workspace& workspace) 
   const ItemCost cost{0.2 * size * size * size, size * size};
   ForEachItem(factor.shape(), cost, workspace, [&](const BatchItem& item) {
     MatrixXd lower = item.Read(matrix);
-    if (!FactorInPlace(lower)) lower.fill(std::numeric_limits<double>::quiet_NaN());
+    if (!FactorInPlace(lower, workspace)) lower.fill(std::numeric_limits<double>::quiet_NaN());
     lower.triangularView<Eigen::StrictlyUpper>().setZero();
     item.Write(lower, factor);
   });

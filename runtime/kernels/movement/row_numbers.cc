@@ -26,15 +26,18 @@ bool InRange(int64_t index, int64_t limit) {
 template <class Index, class Depth>
 void Resolve(const Index* indices, Depth depth, std::span<const int64_t> limits, BadIndex policy,
              int64_t begin, int64_t end, int64_t* numbers) {
+  const int size = depth;
   for (int64_t i = begin; i < end; ++i) {
     const Index* tuple = indices + i * depth;
     uint64_t number = 0;
     bool good = true;
-    for (int axis = 0; axis < depth; ++axis) {
+#pragma GCC unroll 3
+    for (int axis = 0; axis < size; ++axis) {
       good &= InRange(tuple[axis], limits[axis]);
       number = number * limits[axis] + tuple[axis];
     }
-    if (!good) CheckSkippable(Dims(tuple, tuple + depth), i, limits, policy);
+    if (!good) [[unlikely]]
+      CheckSkippable(Dims(tuple, tuple + depth), i, limits, policy);
     numbers[i] = good ? static_cast<int64_t>(number) : kSkipped;
   }
 }
@@ -50,11 +53,13 @@ RowNumbers::RowNumbers(const Tensor& indices, int64_t count, std::span<const int
   Dispatch<int32_t, int64_t>(indices.dtype(), [&]<class Index>(Index) {
     const auto* tuples = indices.data<Index>();
     workspace.ForEachRange(count, 0.4 * (depth + 1), 8, [&](int64_t begin, int64_t end) {
-      if (depth == 1) {
-        Resolve(tuples, std::integral_constant<int, 1>(), limits, policy, begin, end, numbers);
-      } else {
-        Resolve(tuples, depth, limits, policy, begin, end, numbers);
-      }
+      const auto resolve = [&](auto known_depth) {
+        Resolve(tuples, known_depth, limits, policy, begin, end, numbers);
+      };
+      if (depth == 1) return resolve(std::integral_constant<int, 1>());
+      if (depth == 2) return resolve(std::integral_constant<int, 2>());
+      if (depth == 3) return resolve(std::integral_constant<int, 3>());
+      resolve(depth);
     });
   });
 }

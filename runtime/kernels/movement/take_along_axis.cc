@@ -23,7 +23,9 @@ struct Run {
 };
 
 template <class Index, class Size>
-void TakeRun(const std::byte* from, const Index* indices, Run run, Size size, std::byte* to) {
+[[gnu::always_inline]] inline void TakeRun(const std::byte* from, const Index* indices, Run run,
+                                           Size size, std::byte* to) {
+#pragma GCC unroll 4
   for (int64_t i = 0; i < run.count; ++i) {
     const int64_t given = indices[i * run.index_step];
     const int64_t index = given < 0 ? given + run.limit : given;
@@ -49,9 +51,15 @@ void TakeAlongAxis(const Tensor& from, const Tensor& indices, int axis, Tensor& 
       WithConstantSize(SizeOf(to.dtype()), [&](auto size) {
         for (; begin < end; begin += run.count) {
           run.count = std::min(row_length - begin % row_length, end - begin);
-          TakeRun(from.data() + OffsetOf(begin, to.shape(), from_strides) * size,
-                  indices.data<Index>() + OffsetOf(begin, to.shape(), index_strides), run, size,
-                  to.mutable_data() + begin * size);
+          const std::byte* source = from.data() + OffsetOf(begin, to.shape(), from_strides) * size;
+          const Index* first = indices.data<Index>() + OffsetOf(begin, to.shape(), index_strides);
+          std::byte* target = to.mutable_data() + begin * size;
+          // The usual case, along the last axis, gets a loop with its steps built in.
+          if (run.from_step == 0 && run.index_step == 1 && run.axis_step == 1) {
+            TakeRun(source, first, {run.count, 0, 1, run.limit, 1}, size, target);
+          } else {
+            TakeRun(source, first, run, size, target);
+          }
         }
       });
     });

@@ -20,12 +20,16 @@ void ForEachUpdate(const RowNumbers& rows, double nanoseconds_each, const Worksp
   const auto batch = static_cast<int64_t>(kNanosecondsBetweenChecks / nanoseconds_each) + 1;
   workspace.ForEachTask(owners, [&](int64_t owner) {
     const int64_t* numbers = rows.data();
+    // A copy of its own, or each store would make the compiler read what it captured again.
+    const Apply own = apply;
     const int64_t first_row = owner * stretch;
     const int64_t end_row = first_row + stretch;
     for (int64_t begin = 0; begin < rows.size(); begin += batch) {
       workspace.CheckCancelled();
-      for (int64_t i = begin, end = std::min(rows.size(), begin + batch); i < end; ++i) {
-        if (numbers[i] >= first_row && numbers[i] < end_row) apply(i, numbers[i]);
+      const int64_t end = std::min(rows.size(), begin + batch);
+#pragma GCC unroll 4
+      for (int64_t i = begin; i < end; ++i) {
+        if (numbers[i] >= first_row && numbers[i] < end_row) own(i, numbers[i]);
       }
     }
   });

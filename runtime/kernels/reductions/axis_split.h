@@ -50,11 +50,12 @@ void ForEachSliceRange(AxisSplit split, double nanoseconds_each, const Workspace
 // and what that returns for each of its blocks.
 template <class Start>
 void ForEachBlockOfTasks(AxisSplit split, int64_t block_length, double nanoseconds_each,
-                         const Workspace& workspace, Start start) {
+                         const Workspace& workspace, Start start,
+                         int64_t most_columns = kMaxBlockColumns) {
   const int64_t blocks = split.NumBlocks(block_length);
-  const int64_t strips = (split.inner - 1) / kMaxBlockColumns + 1;
+  const int64_t strips = (split.inner - 1) / most_columns + 1;
   const double elements = static_cast<double>(std::min(block_length, split.length)) *
-                          static_cast<double>(std::min(kMaxBlockColumns, split.inner));
+                          static_cast<double>(std::min(most_columns, split.inner));
   const auto cover = [&](int64_t begin, int64_t end) {
     auto body = start();
     int64_t strip = begin % strips;
@@ -62,12 +63,12 @@ void ForEachBlockOfTasks(AxisSplit split, int64_t block_length, double nanosecon
     int64_t slice = begin / strips / blocks;
     for (int64_t i = begin; i < end; ++i) {
       const int64_t first = block * block_length;
-      const int64_t column = strip * kMaxBlockColumns;
+      const int64_t column = strip * most_columns;
       body(AxisBlock{.input = (slice * split.length + first) * split.inner + column,
                      .output = (slice * blocks + block) * split.inner + column,
                      .first = first,
                      .length = std::min(block_length, split.length - first),
-                     .columns = std::min(kMaxBlockColumns, split.inner - column)});
+                     .columns = std::min(most_columns, split.inner - column)});
       if (++strip < strips) continue;
       strip = 0;
       if (++block < blocks) continue;
@@ -82,8 +83,9 @@ void ForEachBlockOfTasks(AxisSplit split, int64_t block_length, double nanosecon
 
 template <class Body>
 void ForEachBlock(AxisSplit split, int64_t block_length, double nanoseconds_each,
-                  const Workspace& workspace, Body body) {
-  ForEachBlockOfTasks(split, block_length, nanoseconds_each, workspace, [&] { return body; });
+                  const Workspace& workspace, Body body, int64_t most_columns = kMaxBlockColumns) {
+  ForEachBlockOfTasks(
+      split, block_length, nanoseconds_each, workspace, [&] { return body; }, most_columns);
 }
 
 }  // namespace graphd::kernels

@@ -9,6 +9,7 @@
 #include "runtime/kernels/reductions/axis_split.h"
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/reductions/reduce_loops.h"
+#include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
 namespace {
@@ -50,6 +51,9 @@ void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
   const int64_t step = options.reverse ? -split.inner : split.inner;
   const int64_t start = options.reverse ? (split.length - 1) * split.inner : 0;
   const int64_t rows = split.length - (options.exclusive ? 1 : 0);
+  // Columns are all that there is to share out. Their sums do not depend on how.
+  const int64_t share = DivideUp(split.inner * split.outer, workspace.threads());
+  const int64_t strip = std::clamp<int64_t>(RoundUp(share, 64), 256, kMaxBlockColumns);
   const auto sum_block = [&](const AxisBlock& block) {
     const T* from = input + block.input + start;
     T* to = output + block.input + start;
@@ -61,7 +65,8 @@ void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
     if (!few_columns) return SumRows(add, from, rows, step, block.columns, to, workspace);
     for (int64_t i = 0; i < block.columns; ++i) SumColumn(from + i, rows, step, to + i, workspace);
   };
-  ForEachBlock(split, split.length, few_columns ? 1 : 0.03 * sizeof(T), workspace, sum_block);
+  ForEachBlock(split, split.length, few_columns ? 1 : 0.03 * sizeof(T), workspace, sum_block,
+               strip);
 }
 
 double LogAddExp(double a, double b) {

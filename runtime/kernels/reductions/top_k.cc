@@ -15,6 +15,7 @@ namespace {
 
 // Up to this k, insertion beats selection.
 constexpr int64_t kFew = 16;
+constexpr int64_t kShortRow = 512;
 // A sort of more keys than this is cut into parts, between which it can be cancelled.
 constexpr int64_t kLongestSort = 1 << 16;
 
@@ -67,7 +68,7 @@ void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch
   std::ranges::fill(keys, 0);
   int64_t next = 0;
   // At first, most elements would beat it.
-  for (; next < std::min(length, std::max<int64_t>(8 * std::ssize(keys), 32)); ++next)
+  for (; next < std::min(length, 8 * std::ssize(keys)); ++next)
     Insert(KeyOf(row[next], next), keys);
   for (; next < length; ++next) {
     const T limit = row[PositionOf(keys.back())];
@@ -97,6 +98,27 @@ void SelectMany(const T* row, int64_t length, int64_t k, std::span<Key<T>> keys,
   SortDescending(keys.data(), k, workspace);
 }
 
+// For k = 1 and short rows, where it is quicker to pass over them twice in vectors.
+template <class T>
+void SelectBest(const T* input, int64_t rows, int64_t length, T* values, int32_t* positions) {
+  constexpr int64_t kGroup = 64;
+  const ExtremeSearch search = FindExtremeSearch(/*largest=*/true, DTypeOf<T>());
+  const SliceReduction reduce = FindReductionLoops(BinaryFn::kMaximum, DTypeOf<T>()).reduce_slices;
+  for (int64_t first = 0; first < rows; first += kGroup) {
+    const AxisSplit group{std::min(kGroup, rows - first), length, 1};
+    int64_t found[kGroup];
+    search(input + first * length, group, 1, found);
+    reduce(input + first * length, group, values + first);
+    for (int64_t r = first; r < first + group.outer; ++r) {
+      const T* row = input + r * length;
+      const auto is_nan = [](T x) { return std::isnan(x); };
+      positions[r] =
+          is_nan(values[r]) ? std::find_if(row, row + length, is_nan) - row : found[r - first];
+      values[r] = row[positions[r]];
+    }
+  }
+}
+
 template <class T>
 void TopK(const T* input, int64_t rows, int64_t length, int64_t k, T* values, int32_t* positions,
           const Workspace& workspace) {
@@ -104,6 +126,10 @@ void TopK(const T* input, int64_t rows, int64_t length, int64_t k, T* values, in
   const int64_t room = k <= kFew ? k : std::min(length, 2 * k);
   const double per_row = 0.1 * static_cast<double>(length) + 50 * static_cast<double>(room);
   workspace.ForEachRange(rows, per_row, 1, [&](int64_t begin, int64_t end) {
+    if (k == 1 && length <= kShortRow) {
+      return SelectBest(input + begin * length, end - begin, length, values + begin,
+                        positions + begin);
+    }
     const Buffer scratch = workspace.Scratch(room * sizeof(Key<T>));
     const std::span keys(scratch.as<Key<T>>(), room);
     for (int64_t r = begin; r < end; ++r) {

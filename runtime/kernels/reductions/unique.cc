@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/gather.h"
+#include "runtime/kernels/reductions/hash_rows.h"
 
 namespace graphd::kernels {
 namespace {
@@ -31,9 +33,7 @@ void GroupRows(RowOrder compare, std::span<int64_t> order, int64_t* firsts) {
   }
 }
 
-}  // namespace
-
-DistinctRows FindDistinctRows(const Tensor& matrix, bool sorted, const Workspace& workspace) {
+DistinctRows SortDistinctRows(const Tensor& matrix, bool sorted, const Workspace& workspace) {
   constexpr int64_t kComparisonsBetweenChecks = 1 << 12;
   const auto zeros = [&](int64_t size) {
     return Tensor::Zeros(DType::kInt64, {size}, workspace.account());
@@ -66,6 +66,31 @@ DistinctRows FindDistinctRows(const Tensor& matrix, bool sorted, const Workspace
     kinds[row] = is_first ? next++ : kinds[kinds[row]];
     ++result.counts.mutable_data<int64_t>()[kinds[row]];
   }
+  return result;
+}
+
+}  // namespace
+
+// Hashing leaves fewer rows to sort. The sort still merges those that have a NaN.
+DistinctRows FindDistinctRows(const Tensor& matrix, bool sorted, const Workspace& workspace) {
+  DistinctRows hashed = HashDistinctRows(matrix, workspace);
+  const int64_t count = hashed.firsts.size();
+  const int64_t limits[] = {matrix.dim(0)};
+  Tensor fewer = Tensor::Allocate(matrix.dtype(), {count, matrix.dim(1)}, workspace.account());
+  GatherRows(matrix, RowNumbers(hashed.firsts, count, limits, BadIndex::kFail, workspace), 1, 1,
+             fewer, workspace);
+
+  DistinctRows result = SortDistinctRows(fewer, sorted, workspace);
+  const auto* const merged = result.kinds.data<int64_t>();
+  auto* const counts = result.counts.mutable_data<int64_t>();
+  for (int64_t i = 0; i < count; ++i) counts[merged[i]] += hashed.counts.data<int64_t>()[i] - 1;
+  const auto look_up = [](Tensor& indices, const int64_t* table) {
+    for (int64_t& index : std::span(indices.mutable_data<int64_t>(), indices.size()))
+      index = table[index];
+  };
+  look_up(result.firsts, hashed.firsts.data<int64_t>());
+  look_up(hashed.kinds, merged);
+  result.kinds = hashed.kinds;
   return result;
 }
 

@@ -74,7 +74,6 @@ def batch_norms(image, layout):
         yield Case("FusedBatchNorm", f32(*image), *[row] * 4, **attrs)
 
 
-
 def resizes(image, size):
     for op in "ResizeBilinear", "ResizeNearestNeighbor", "ResizeBicubic":
         yield Case(op, f32(*image), size, half_pixel_centers=True)

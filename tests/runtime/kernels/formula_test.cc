@@ -16,7 +16,9 @@ Formula::Step RandomStep(DType dtype, int terms, std::mt19937_64& random) {
   const auto any = static_cast<int>(random() % terms);
   if (random() % 3 == 0) return {FindLoop(kUnary[random() % 4], dtype), dtype, {last}};
   const bool last_first = random() % 2 == 0;
-  return {FindLoop(kBinary[random() % 3], dtype), dtype, {last_first ? last : any, last_first ? any : last}};
+  return {FindLoop(kBinary[random() % 3], dtype),
+          dtype,
+          {last_first ? last : any, last_first ? any : last}};
 }
 
 TEMPLATE_TEST_CASE("a formula gives the bits of its steps on every processor", "", float, double) {
@@ -35,7 +37,8 @@ TEMPLATE_TEST_CASE("a formula gives the bits of its steps on every processor", "
       std::vector<Tensor> terms = inputs;
       std::vector<Formula::Step> steps;
       while (std::ssize(steps) < length) {
-        const Formula::Step& step = steps.emplace_back(RandomStep(DTypeOf<T>(), terms.size(), random));
+        const Formula::Step& step =
+            steps.emplace_back(RandomStep(DTypeOf<T>(), terms.size(), random));
         std::vector<const Tensor*> operands;
         for (const int term : step.operands) operands.push_back(&terms[term]);
         Tensor result = Tensor::Allocate(step.dtype, shape);
@@ -44,7 +47,8 @@ TEMPLATE_TEST_CASE("a formula gives the bits of its steps on every processor", "
       }
       Tensor actual = Tensor::Allocate(DTypeOf<T>(), shape);
       Formula(inputs.size(), {}, steps).Apply(inputs, actual, workspace);
-      CHECK(std::ranges::equal(actual.values<T>(), terms.back().values<T>(), testing::SameValue<T>));
+      CHECK(
+          std::ranges::equal(actual.values<T>(), terms.back().values<T>(), testing::SameValue<T>));
     }
   });
 }

@@ -39,15 +39,14 @@ void CheckPairs(auto fn, std::vector<T> right, auto reference) {
 }
 
 TEMPLATE_TEST_CASE("arithmetic and comparisons follow C++, but wrap and keep NaN", "", float,
-                   double, int32_t, int64_t, uint64_t, int8_t, uint8_t, int16_t, uint16_t, uint32_t) {
+                   double, int32_t, int64_t, uint64_t, int8_t, uint8_t, int16_t, uint16_t,
+                   uint32_t) {
   using T = TestType;
   const std::vector<T> all = testing::SpecialValues<T>();
   CheckPairs<T>(BinaryFn::kAdd, all, std::plus());
   CheckPairs<T>(BinaryFn::kSub, all, std::minus());
-  if constexpr (sizeof(T) >= 4) {
   CheckPairs<T>(BinaryFn::kMul, all,
                 std::multiplies<std::conditional_t<std::is_integral_v<T>, uint64_t, T>>());
-  }
   CheckPairs<T>(BinaryFn::kMaximum, all, [](auto x, auto y) { return y != y || y > x ? y : x; });
   CheckPairs<T>(BinaryFn::kMinimum, all, [](auto x, auto y) { return y != y || y < x ? y : x; });
   CheckPairs<bool>(Comparison::kEqual, all, std::equal_to());

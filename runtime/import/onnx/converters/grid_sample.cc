@@ -78,7 +78,9 @@ Values GridSample(OnnxNode& node) {
       }
     }
   }
-  const Value pixels = MergeAxes(MoveAxis(x, 1, rank - 1), {rank - 1, rank});
+  // Flattening lays the pixels out once, where each gather would do so for itself.
+  const Value view = MergeAxes(MoveAxis(x, 1, rank - 1), {rank - 1, rank});
+  const Value pixels = Apply("Reshape", {MergeAxes(view, {2}), ShapeOf(view)});
   Value sum = ZeroLike(x);
   for (const Tap& corner : corners) {
     const Value gathered = Apply("GatherV2", {pixels, corner.position, node.builder().Int(0)});
