@@ -1,6 +1,7 @@
 // Exact products of uint8 with int8, on which quantised models are built.
 
 #include "runtime/kernels/movement/channels.h"
+#include "runtime/kernels/products/batcher.h"
 #include "runtime/kernels/windows/byte_convolution.h"
 #include "runtime/ops/filter_rules.h"
 #include "runtime/ops/matrix_rules.h"
@@ -16,13 +17,23 @@ void InferMatMul(InferContext& context) {
   context.AddOutput(DType::kInt32, ProductShape(context, false, false));
 }
 
-void MatMul(KernelContext& context) {
-  Tensor& output = context.AllocateOutput(0);
-  const int64_t rows = output.size() / context.input(1).dim(1);
+void MultiplyBytes(const Tensor& a, const Tensor& b, Tensor& c,
+                   const kernels::Workspace& workspace) {
+  const int64_t rows = c.size() / b.dim(1);
   kernels::Window window;
   window.axes.back() = {.input = rows, .output = rows};
-  kernels::ConvolveBytes(context.input(0), context.input(1), window, 0, output,
-                         context.workspace());
+  kernels::ConvolveBytes(a, b, window, 0, c, workspace);
+}
+
+void MatMul(KernelContext& context) {
+  const Tensor& a = context.input(0);
+  const Tensor& b = context.input(1);
+  Tensor& c = context.AllocateOutput(0);
+  kernels::Companions* const companions = context.workspace().companions();
+  if (companions == nullptr || b.buffer().get() != companions->weights() ||
+      !companions->Multiply(a, b, c, MultiplyBytes, context.workspace())) {
+    MultiplyBytes(a, b, c, context.workspace());
+  }
 }
 
 void InferConvolution(InferContext& context) {

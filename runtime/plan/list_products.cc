@@ -4,7 +4,8 @@ namespace graphd::runtime {
 namespace {
 
 bool IsProduct(const Node& node) {
-  return node.Is("MatMul") || node.Is("BatchMatMulV2") || node.Is("_FusedMatMul");
+  return node.Is("MatMul") || node.Is("BatchMatMulV2") || node.Is("_FusedMatMul") ||
+         node.Is("ByteMatMul");
 }
 
 // The value whose memory this one is most likely a view of.

@@ -9,7 +9,9 @@ graphd through the Python client and in ONNX Runtime; memory is then the growth 
 import multiprocessing
 import os
 import re
+import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -21,7 +23,7 @@ import onnxruntime
 
 from tests.bench.model_bench import name_of, random_feed
 from tests.bench.turns import compare, seconds, started
-from tests.support.daemon import Daemon
+from tests.support.daemon import BIN, Daemon
 from tests.support.python_package import use_source_tree
 
 use_source_tree()
@@ -29,6 +31,13 @@ use_source_tree()
 import graphd  # noqa: E402
 
 TURNS = 3
+SCRIPT = """
+import sys, numpy, onnxruntime
+session = onnxruntime.InferenceSession(sys.argv[1])
+feeds = {port.name: numpy.load(f"{sys.argv[2]}/{port.name}.npy") for port in session.get_inputs()}
+for i, result in enumerate(session.run(None, feeds)):
+    numpy.save(f"{sys.argv[2]}/out{i}.npy", result)
+"""
 
 
 def memory(field, pid="self"):
@@ -106,7 +115,22 @@ def first_run(path):
             return elapsed, memory("VmHWM", daemon.process.pid) - before
 
     titles = [f"{name_of(path)}, import to first answer", f"{name_of(path)}, peak memory"]
-    return compare_both(titles, ours, in_fresh_process, [1, 1])
+    return [*compare_both(titles, ours, in_fresh_process, [1, 1]), as_commands(path, feeds)]
+
+
+def as_commands(path, feeds):
+    """`graphctl run`, with its private daemon, against a Python script for ONNX Runtime."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, value in feeds.items():
+            np.save(f"{folder}/{name}.npy", value)
+
+        def turn(*command):
+            return lambda: seconds(lambda: subprocess.check_output(command))[0]
+
+        flags = [f"--feed={name}={folder}/{name}.npy" for name in feeds]
+        ours = turn(BIN / "graphctl", "run", path, "--out", f"{folder}/out", *flags)
+        theirs = turn(sys.executable, "-c", SCRIPT, path, folder)
+        return compare(f"{name_of(path)}, graphctl run / a script", ours, theirs, TURNS, at_least=1)
 
 
 if __name__ == "__main__":

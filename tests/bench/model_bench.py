@@ -1,6 +1,6 @@
-"""ONNX models through the C++ client, RPC included, against ONNX Runtime in process.
+"""ONNX models through a client of graphd, RPC included, against ONNX Runtime in process.
 
-Usage: python -m tests.bench.model_bench [--threads N] [--size SIZE]... [MODEL]...
+Usage: python -m tests.bench.model_bench [--threads N] [--python] [--size SIZE]... [MODEL]...
 
 Without a model it times all-MiniLM-L6-v2, plain and quantised. A size such as 4x128 gives the
 dimensions that the inputs leave open, in their order.
@@ -8,19 +8,24 @@ dimensions that the inputs leave open, in their order.
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from tests.bench.turns import compare
+from tests.bench.turns import ask, compare, seconds, started
 from tests.support import minilm
 from tests.support.daemon import BIN, Daemon
 from tests.support.onnx_models import run_in_onnx_runtime
+from tests.support.python_package import use_source_tree
+
+use_source_tree()
+
+import graphd  # noqa: E402
 
 # The least speed and the row of the table. Every other model must be no slower than the peer.
 TARGETS = {"MiniLM 1x16": (1.15, 14), "MiniLM 1x128": (1.15, 14), "resnet 1": (1.2, 15)}
@@ -29,7 +34,7 @@ MINILM_SIZES = ["1x16", "1x128", "1x5", "1x47", "1x512", "16x32"]
 ROUNDS = 9
 TURN_SECONDS = 0.1
 # Both sides' threads spin for a while after a run, and must not do so in the other's turn.
-REST_SECONDS = 0.1
+REST_SECONDS = 0.05
 
 
 def difference(actual, expected):
@@ -40,6 +45,12 @@ def unquantised(path):
     """The file beside a quantised model that it was made from."""
     original = Path(str(path).replace("_quantized.onnx", ".onnx"))
     return original if original != Path(path) else None
+
+
+def timed_calls(call, count):
+    """Returns the seconds of each, and the last result."""
+    times, results = zip(*(seconds(call) for _ in range(count)), strict=True)
+    return times, results[-1]
 
 
 class OnnxRuntime:
@@ -60,28 +71,32 @@ class OnnxRuntime:
         return difference(actual, expected) <= max(TOLERANCE, 3 * scatter)
 
     def take_turn(self, feeds, count):
-        """Returns the seconds of each run, and the last result."""
-        seconds = []
-        for _ in range(count):
-            start = time.perf_counter()
-            (result,) = self.session.run([self.output], feeds)
-            seconds.append(time.perf_counter() - start)
-        return seconds, result
+        return timed_calls(lambda: self.session.run([self.output], feeds)[0], count)
 
 
-class Graphd:
-    def __init__(self, client, folder):
-        self.client = client
-        self.folder = folder
+class CppClient:
+    def __init__(self, stack, address, path):
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.client = stack.enter_context(started(BIN / "model_bench", address, path, self.folder))
 
     def take_turn(self, feeds, count):
         for name, value in feeds.items():
             np.save(self.folder / name, value)
-        print(count, file=self.client.stdin, flush=True)
-        seconds = [float(word) for word in self.client.stdout.readline().split()]
-        if len(seconds) != count:
+        times = [float(word) for word in ask(self.client, count).split()]
+        if len(times) != count:
             sys.exit("the C++ client failed")
-        return seconds, np.load(self.folder / "result.npy")
+        return times, np.load(self.folder / "result.npy")
+
+
+class PythonClient:
+    def __init__(self, stack, address, path):
+        self.session = stack.enter_context(graphd.Session(address))
+        self.model = self.session.import_model(path)
+
+    def take_turn(self, feeds, count):
+        output = next(iter(self.model.outputs.values()))
+        given = {self.model.inputs[name]: value for name, value in feeds.items()}
+        return timed_calls(lambda: self.session.run(output, given), count)
 
 
 def random_feed(port, size):
@@ -97,16 +112,16 @@ def random_feed(port, size):
     return np.full(shape, port.name.endswith("mask"), np.int64)
 
 
-def measure(peer, graphd, name, size):
+def measure(peer, ours, name, size):
     """Prints a row, and returns whether it meets the target."""
     feeds = {port.name: random_feed(port, size) for port in peer.session.get_inputs()}
-    seconds, expected = peer.take_turn(feeds, 3)
-    actual = graphd.take_turn(feeds, 3)[1]
+    times, expected = peer.take_turn(feeds, 3)
+    actual = ours.take_turn(feeds, 3)[1]
     error = difference(actual, expected)
     if not peer.agrees_with(actual, expected, feeds):
         sys.exit(f"at {size} the results of {name} differ by {error}")
 
-    count = np.clip(round(TURN_SECONDS / min(seconds)), 1, 300)
+    count = np.clip(round(TURN_SECONDS / min(times)), 1, 300)
 
     def turn_of(side):
         def take_turn():
@@ -115,9 +130,10 @@ def measure(peer, graphd, name, size):
 
         return take_turn
 
+    rounds = ROUNDS if min(times) < TURN_SECONDS else ROUNDS // 3
     title = f"{name} {size}"
     at_least, row = TARGETS.get(title, (1, None))
-    return compare(title, turn_of(graphd), turn_of(peer), ROUNDS, at_least=at_least, row=row)
+    return compare(title, turn_of(ours), turn_of(peer), rounds, at_least=at_least, row=row)
 
 
 def name_of(path):
@@ -126,18 +142,17 @@ def name_of(path):
     return stem.replace("model", "MiniLM") if "MiniLM" in str(path) else stem
 
 
-def measure_model(path, sizes, threads):
-    with Daemon(f"--threads={threads}") as daemon, tempfile.TemporaryDirectory() as folder:
-        command = [BIN / "model_bench", daemon.address, path, folder]
-        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        with subprocess.Popen(command, **pipes) as client:
-            peer, graphd = OnnxRuntime(path, threads), Graphd(client, Path(folder))
-            return [measure(peer, graphd, name_of(path), size) for size in sizes]
+def measure_model(path, sizes, threads, client):
+    with Daemon(f"--threads={threads}") as daemon, ExitStack() as stack:
+        peer, ours = OnnxRuntime(path, threads), client(stack, daemon.address, path)
+        name = name_of(path) if client is CppClient else f"Python: {name_of(path)}"
+        return [measure(peer, ours, name, size) for size in sizes]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--python", action="store_true", help="in place of the C++ client")
     parser.add_argument("--size", action="append")
     parser.add_argument("models", nargs="*", metavar="MODEL")
     arguments = parser.parse_args()
@@ -146,7 +161,9 @@ def main():
     print(f"Against ONNX Runtime {onnxruntime.__version__}, on {arguments.threads} threads.")
     met = []
     for path in arguments.models or [minilm.model_path(), minilm.model_path("model_quantized")]:
-        met += measure_model(path, sizes, arguments.threads)
+        met += measure_model(
+            path, sizes, arguments.threads, PythonClient if arguments.python else CppClient
+        )
     sys.exit(0 if all(met) else 1)
 
 

@@ -1,47 +1,66 @@
 #!/usr/bin/env bash
-# Installs the peers, builds, and runs the named suites or all. Fails if a target is missed.
+# Installs the peers, builds, runs the named suites or all, and draws build/bench/chart.svg.
+# Fails if a target is missed.
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../../deploy/setup.sh"
 
+TABLE=(calls tensorflow formulas products models decoding start)
+BREADTH=(ops zoo footprints crowds)
+ZOO=build/models/zoo
+
+bench() {
+  "$PYTHON" -m "tests.bench.$1" "${@:2}" || status=1
+}
+
+run_suite() {
+  case $1 in
+    calls) bench rpc && bench python_client ;;
+    tensorflow) bench tensorflow_client ;;
+    formulas) bench formula_bench ;;
+    products) bench gemm_bench ;;
+    models)
+      "$TORCH_PYTHON" -m tests.bench.export_models $ZOO resnet
+      bench model_bench && bench model_bench $ZOO/resnet.onnx
+      ;;
+    decoding) PYTHON=$TORCH_PYTHON bench decoding_bench ;;
+    start) bench footprint_bench ;;
+    ops) bench op_bench ;;
+    zoo)
+      "$TORCH_PYTHON" -m tests.bench.export_models $ZOO
+      bench model_bench --size 1 --size 16 $ZOO/*.onnx && bench model_bench --python $ZOO/*.onnx
+      ;;
+    footprints)
+      "$TORCH_PYTHON" -m tests.bench.export_models $ZOO
+      bench footprint_bench $ZOO/*.onnx
+      ;;
+    crowds) bench crowd_bench ;;
+  esac
+}
+
+suites=()
+(($# > 0)) || set -- "${TABLE[@]}" "${BREADTH[@]}"
+for name in "$@"; do
+  if [[ $name == table ]]; then
+    suites+=("${TABLE[@]}")
+  elif [[ " ${TABLE[*]} ${BREADTH[*]} " == *" $name "* ]]; then
+    suites+=("$name")
+  else
+    echo "There is no suite '$name'. There are: table (${TABLE[*]}) ${BREADTH[*]}" >&2
+    exit 2
+  fi
+done
+
 install_packages "${BENCH_PACKAGES[@]}"
 install_python_packages tests/requirements.txt
+install_python_packages tests/bench/requirements.txt
 install_python_packages tests/torch-requirements.txt "$TORCH_PYTHON"
 build bench
 
-calls() {
-  "$PYTHON" -m tests.bench.rpc || status=1
-  "$PYTHON" -m tests.bench.python_client || status=1
-}
-
-tensorflow() {
-  "$PYTHON" -m tests.bench.tensorflow_client || status=1
-}
-
-products() {
-  env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE build/bin/gemm_bench || status=1
-}
-
-models() {
-  "$TORCH_PYTHON" -m tests.bench.export_models build/models/zoo
-  "$PYTHON" -m tests.bench.model_bench || status=1
-  "$PYTHON" -m tests.bench.model_bench build/models/zoo/*.onnx || status=1
-}
-
-decoding() {
-  "$TORCH_PYTHON" -m tests.bench.decoding_bench || status=1
-}
-
+mkdir -p build/bench
+export GRAPHD_BENCH_RESULTS=build/bench/results.jsonl
+: >$GRAPHD_BENCH_RESULTS
 status=0
-(($# > 0)) || set -- calls tensorflow products models decoding
-for suite in "$@"; do
-  case $suite in
-    calls) calls ;;
-    tensorflow) tensorflow ;;
-    products) products ;;
-    models) models ;;
-    decoding) decoding ;;
-    *) echo "There is no suite '$suite'; there are calls, tensorflow, products, models and decoding." >&2 && exit 2 ;;
-  esac
-done
+for suite in "${suites[@]}"; do run_suite "$suite"; done
+"$PYTHON" -m tests.bench.report $GRAPHD_BENCH_RESULTS build/bench/chart.svg
 exit $status

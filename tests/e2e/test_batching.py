@@ -82,6 +82,19 @@ def test_each_client_gets_its_own_rows(s, kind):
     together(work, has_shared(s))
 
 
+def test_products_of_bytes_are_shared_too(s):
+    weights = RNG.integers(-128, 128, (6, WIDTH, 3001), np.int8)
+    x = s.placeholder("uint8", [1, None, WIDTH])
+    products = [s.op("ByteMatMul", x, s.constant(w)) for w in weights]
+    inputs = [(rows(client)[None] * 50 % 256).astype(np.uint8) for client in range(CLIENTS)]
+    answers = [value @ weights[:, None].astype(np.float64) for value in inputs]
+
+    def work(client):
+        np.testing.assert_array_equal(s.run(products, {x: inputs[client]}), answers[client])
+
+    together(work, has_shared(s))
+
+
 def test_a_failure_halfway_touches_no_other_client(s):
     divisor = s.placeholder("int32", [])
     network = Network(

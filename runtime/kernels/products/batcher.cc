@@ -8,7 +8,6 @@
 
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
-#include "runtime/kernels/products/matmul.h"
 
 namespace graphd::kernels {
 namespace {
@@ -23,13 +22,14 @@ constexpr std::chrono::milliseconds kLongestWait{250};
 
 // Each run's rows of `rows` times `matrix`; none if that fails, since each may yet succeed alone.
 std::vector<Tensor> MultiplyStacked(const std::vector<Tensor>& rows, const Tensor& matrix,
+                                    Companions::Kernel kernel, DType result_type,
                                     const Workspace& workspace) try {
   const int64_t depth = matrix.dim(matrix.rank() - 2);
   const int64_t columns = matrix.dim(matrix.rank() - 1);
   int64_t count = 0;
   for (const Tensor& part : rows) count += part.dim(0);
-  const Tensor stack = Tensor::Allocate(matrix.dtype(), {count, depth}, workspace.account());
-  const Tensor product = Tensor::Allocate(matrix.dtype(), {count, columns}, workspace.account());
+  const Tensor stack = Tensor::Allocate(rows[0].dtype(), {count, depth}, workspace.account());
+  const Tensor product = Tensor::Allocate(result_type, {count, columns}, workspace.account());
   std::vector<Tensor> results;
   int64_t first = 0;
   for (const Tensor& part : rows) {
@@ -41,7 +41,7 @@ std::vector<Tensor> MultiplyStacked(const std::vector<Tensor>& rows, const Tenso
   Shape shape = matrix.shape();
   shape[shape.rank() - 2] = count;
   Tensor output = product.Reshaped(shape);
-  MatMul(stack, matrix, output, workspace);
+  kernel(stack, matrix, output, workspace);
   return results;
 } catch (const std::exception&) {
   return {};
@@ -81,8 +81,10 @@ Companions* Companions::Approach(int stop) {
   return weights() != nullptr ? this : nullptr;
 }
 
-bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace) {
+bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, Kernel kernel,
+                          const Workspace& workspace) {
   const int64_t depth = a.dim(a.rank() - 1);
+  if (depth == 0) return false;
   const int64_t count = a.size() / depth;
   Tensor rows = count <= kMostOwnRows ? Dense(a, workspace).Reshaped({count, depth}) : Tensor();
 
@@ -93,8 +95,9 @@ bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Wor
   state_ = State::kWaiting;
   rows_ = std::move(rows);
   matrix_ = b;
+  kernel_ = kernel;
   WaitForThoseBehind(lock, workspace);
-  if (state_ == State::kWaiting) Serve(lock, workspace);
+  if (state_ == State::kWaiting) Serve(lock, c.dtype(), workspace);
   rows_ = matrix_ = {};
   const Tensor result = std::exchange(result_, {});
   lock.unlock();
@@ -150,10 +153,10 @@ Companions::Clock::duration Companions::TimeToWait() {
 
 bool Companions::WaitsBeside(const Companions& other) const {
   return other.state_ == State::kWaiting && other.next_stop_ == next_stop_ &&
-         IsSameView(other.matrix_, matrix_);
+         other.kernel_ == kernel_ && IsSameView(other.matrix_, matrix_);
 }
 
-void Companions::Serve(Lock& lock, const Workspace& workspace) {
+void Companions::Serve(Lock& lock, DType result_type, const Workspace& workspace) {
   std::vector<Companions*> served;
   std::vector<Tensor> rows;
   for (Companions* run : batcher_.runs_) {
@@ -166,7 +169,7 @@ void Companions::Serve(Lock& lock, const Workspace& workspace) {
   std::vector<Tensor> results;
   if (served.size() > 1) {
     lock.unlock();
-    results = MultiplyStacked(rows, matrix_, workspace.Uncancellable());
+    results = MultiplyStacked(rows, matrix_, kernel_, result_type, workspace.Uncancellable());
     lock.lock();
   }
   for (size_t i = 0; i < served.size(); ++i) {

@@ -37,6 +37,8 @@ class Companions {
   // The weights of each of a run's products, in order; null where there are none to share, but
   // not everywhere.
   using Route = std::vector<const Buffer*>;
+  // Computes a product alone, into a dense c.
+  using Kernel = void (*)(const Tensor& a, const Tensor& b, Tensor& c, const Workspace&);
 
   Companions(Batcher& batcher, Route route);
   Companions(const Companions&) = delete;
@@ -48,7 +50,8 @@ class Companions {
 
   // c = a b, where b is a single matrix that views weights(). False, with nothing done, if the run
   // is to multiply alone.
-  bool Multiply(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace);
+  bool Multiply(const Tensor& a, const Tensor& b, Tensor& c, Kernel kernel,
+                const Workspace& workspace);
 
   // How many products it has shared.
   int64_t shared() const { return shared_; }
@@ -62,7 +65,7 @@ class Companions {
   void WaitForThoseBehind(Lock& lock, const Workspace& workspace);
   Clock::duration TimeToWait();
   bool WaitsBeside(const Companions& other) const;
-  void Serve(Lock& lock, const Workspace& workspace);
+  void Serve(Lock& lock, DType result_type, const Workspace& workspace);
   void Leave();
   void WakeWaiters(int first_stop, int end_stop);
 
@@ -80,6 +83,7 @@ class Companions {
   Clock::time_point last_seen_ = began_;
   Tensor rows_;
   Tensor matrix_;
+  Kernel kernel_ = nullptr;
   Tensor result_;
   std::condition_variable changed_;
 };

@@ -166,12 +166,16 @@ Tensor WithFewColumnsContiguous(const Tensor& b, int64_t rows, const Workspace& 
 bool MultiplyInCompany(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace) {
   Companions* const companions = workspace.companions();
   if (companions == nullptr) return false;
+  const auto kernel = [](const Tensor& x, const Tensor& y, Tensor& z, const Workspace& on) {
+    MatMul(x, y, z, on);
+  };
   if (b.buffer().get() == companions->weights()) {
-    return IsOneMatrix(b) && companions->Multiply(a, b, c, workspace);
+    return IsOneMatrix(b) && companions->Multiply(a, b, c, kernel, workspace);
   }
   Tensor turned = TransposeMatrices(c);
   return a.buffer().get() == companions->weights() && IsOneMatrix(a) &&
-         companions->Multiply(TransposeMatrices(b), TransposeMatrices(a), turned, workspace);
+         companions->Multiply(TransposeMatrices(b), TransposeMatrices(a), turned, kernel,
+                              workspace);
 }
 
 void MultiplyAlone(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& workspace,
