@@ -12,7 +12,7 @@ from graphd._errors import Error, invalid
 from graphd._link import Link
 from graphd._node import new_name
 from graphd._progress import Progress
-from graphd._transfer import CHUNK_BYTES
+from graphd._transfer import CHUNK_BYTES, framer
 from graphd.v1 import master_pb2 as pb
 
 
@@ -89,6 +89,11 @@ def _stamp(status: os.stat_result) -> tuple[int, ...]:
 def _pieces(
     name: str, path: Path, stamps: dict[Path, tuple[int, ...]], progress: Progress
 ) -> Iterator[bytes]:
+    @framer
+    def frame(data: bytes) -> bytes:
+        piece = pb.ImportModelRequest.FilePiece(path=name, size=status.st_size, data=data)
+        return pb.ImportModelRequest(piece=piece).SerializeToString()
+
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -98,8 +103,7 @@ def _pieces(
         with path.open("rb") as file:
             for _ in range(0, status.st_size or 1, CHUNK_BYTES):
                 data = file.read(CHUNK_BYTES)
-                piece = pb.ImportModelRequest.FilePiece(path=name, size=status.st_size, data=data)
-                yield pb.ImportModelRequest(piece=piece).SerializeToString()
+                yield frame(data)
                 progress.advance(len(data))
             if file.tell() != status.st_size:
                 raise invalid("BAD_FILE", f"{path} changed while it was read")

@@ -1,7 +1,8 @@
 """Tensors of any size, in chunks."""
 
+import functools
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,17 @@ CHUNK_BYTES = 1 << 20
 _LENGTH = struct.Struct("<I")
 
 
+def framer(serialise: Callable[[bytes], bytes]) -> Callable[[bytes | memoryview], bytes]:
+    """For messages that end in a chunk: does what `serialise` does, with a single copy."""
+
+    @functools.cache
+    def prefix(size: int) -> bytes:
+        message = serialise(bytes(size))
+        return message[: len(message) - size]
+
+    return lambda chunk: b"".join((prefix(len(chunk)), chunk))
+
+
 def upload(link: Link, name: str, array: Array, device: str, timeout: float | None) -> pb.Handle:
     code = _tensors.type_code(array.dtype)
     header = pb.UploadRequest.Header(
@@ -27,8 +39,9 @@ def upload(link: Link, name: str, array: Array, device: str, timeout: float | No
 
     def requests() -> Iterator[bytes]:
         yield pb.UploadRequest(header=header).SerializeToString()
+        frame = framer(lambda data: pb.UploadRequest(data=data).SerializeToString())
         for chunk in chunks_of(array):
-            yield pb.UploadRequest(data=chunk.tobytes()).SerializeToString()
+            yield frame(chunk.data)
             progress.advance(chunk.nbytes)
 
     with (
