@@ -7,11 +7,6 @@ target_compile_definitions(graphd_kernels PUBLIC
 # Nothing reads the floating-point status flags. Saying so changes no result, and lets GCC
 # vectorise conversions that are guarded by a comparison.
 set_source_files_properties(elementwise/cast.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# This has GCC interleave the vectors of a chain's block, which would wait for each other.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set_source_files_properties(elementwise/unary_loops.cc PROPERTIES
-    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
-endif()
 # On ARM, GCC schedules before it allocates registers, and then has to spill a part of each tile.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set_source_files_properties(products/gemm_loops.cc PROPERTIES COMPILE_OPTIONS -fno-schedule-insns)
