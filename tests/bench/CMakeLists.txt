@@ -13,6 +13,8 @@ target_link_libraries(memory_floor PRIVATE graphd_kernels native)
 
 add_executable(model_bench model_bench.cc)
 target_link_libraries(model_bench PRIVATE graphd::client)
+add_executable(formula_bench formula_bench.cc)
+target_link_libraries(formula_bench PRIVATE graphd::client)
 add_executable(decoding_bench decoding_bench.cc)
 target_link_libraries(decoding_bench PRIVATE graphd::client)
 

@@ -18,8 +18,8 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 import jax
 import numpy as np
 
-from tests.bench.turns import compare, seconds
-from tests.support.daemon import Daemon
+from tests.bench.turns import ask, compare, seconds, started
+from tests.support.daemon import BIN, Daemon
 from tests.support.python_package import use_source_tree
 
 use_source_tree()
@@ -27,7 +27,7 @@ jax.config.update("jax_enable_x64", True)
 
 import graphd  # noqa: E402
 
-TURNS = 7
+TURNS = 9
 TURN_SECONDS = 0.03
 # Both sides' threads spin for a while after a call, and must not do so in the other's turn.
 REST_SECONDS = 0.005
@@ -147,15 +147,20 @@ def measure(session, title, row, formula, dtype, *shapes):
     if not our_error <= max(their_error, 4 * np.finfo(dtype).eps):
         sys.exit(f"{title} is off by {our_error}, and in XLA by {their_error}")
 
-    fetch = graphd.keep(result) if truth.size > 10_000 else result
-    return compare(
-        f"{title} / XLA",
-        lambda: median_of_a_turn(lambda: session.run(fetch, feeds)),
-        lambda: median_of_a_turn(lambda: compiled(*on_device).block_until_ready()),
-        TURNS,
-        at_least=2 if row else 1,
-        row=row,
-    )
+    def through_cpp():
+        time.sleep(REST_SECONDS)
+        return float(ask(client, TURN_SECONDS))
+
+    through_python = partial(median_of_a_turn, lambda: session.run(result, feeds))
+    in_xla = partial(median_of_a_turn, lambda: compiled(*on_device).block_until_ready())
+    way = "keep" if truth.size > 10_000 else "fetch"
+    names = [name for tensor, handle in feeds.items() for name in (tensor.name, str(handle))]
+    command = BIN / "formula_bench", session.target, session.id, way, result.name, *names
+    with started(*command) as client:
+        met = compare(f"C++: {title} / XLA", through_cpp, in_xla, TURNS, 2 if row else 1, row=row)
+    if row:
+        met &= compare(f"Python: {title} / XLA", through_python, in_xla, TURNS, 1)
+    return met
 
 
 def main():
