@@ -5,6 +5,7 @@
 #include "proto/wire/failure.h"
 #include "runtime/import/import.h"
 #include "server/encode.h"
+#include "server/machine.h"
 #include "server/models.h"
 #include "server/streams.h"
 
@@ -84,6 +85,7 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
   v1::ImportModelResponse response;
   Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
          session.graph(), *response.mutable_model());
+  ReturnFreedMemory();  // That of the messages and the parser.
   write(response);
 }
 

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/products/gemm_blocks.h"
+#include "runtime/kernels/products/matmul.h"
 #include "runtime/kernels/products/packed_weights.h"
 #include "runtime/kernels/windows/patches.h"
 
@@ -76,15 +78,15 @@ class ByteConvolution {
   // The last word of a column is filled up with zeros, so the patches may end in anything.
   void Pack(const Tensor& filter, int64_t width, Word* panels) const {
     const int64_t columns = output_.row_stride;
-    const int bits = 32 / loops_.numbers_per_word;
-    Tensor words = Tensor::Zeros(DType::kUInt32, {words_, columns}, workspace_.account());
-    for (int64_t k = 0; k < depth_; ++k) {
-      const int8_t* from = filter.data<int8_t>() + k * columns;
-      Word* to = words.mutable_data<Word>() + k / loops_.numbers_per_word * columns;
-      const int64_t shift = k % loops_.numbers_per_word * bits;
-      for (int64_t j = 0; j < columns; ++j) to[j] |= (from[j] & ((1U << bits) - 1)) << shift;
-      workspace_.CheckCancelled();
+    const int64_t per_word = loops_.numbers_per_word;
+    const DType number = per_word == sizeof(Word) ? DType::kInt8 : DType::kInt16;
+    Tensor rows = Tensor::Zeros(number, {words_, per_word, columns}, workspace_.account());
+    if (number == DType::kInt8) {
+      std::memcpy(rows.mutable_data(), filter.data(), filter.bytes());
+    } else {
+      FindCastLoop(DType::kInt8, number)(filter.data(), rows.mutable_data(), filter.size());
     }
+    const Tensor words = Dense(TransposeMatrices(rows), workspace_);
     loops_.gemm.pack({words.data<Word>(), columns}, words_, columns, width, panels);
   }
 

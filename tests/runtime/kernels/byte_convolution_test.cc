@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "runtime/kernels/movement/copy.h"
 #include "tests/support/vector_targets.h"
 
 namespace graphd::kernels {
@@ -50,8 +51,10 @@ TEST_CASE("Products of bytes are exact on every target, at odd sizes") {
       const Tensor input = RandomBytes<uint8_t>({1, pixels, channels}, random);
       const Tensor filter = RandomBytes<int8_t>({window.taps(), channels, filters}, random);
       Tensor output = Tensor::Allocate(DType::kInt32, {1, pixels, filters});
-      ConvolveBytes(input, filter, window, 200, output, Workspace());
+      const Tensor constant = Clone(filter, Workspace()).Frozen();
+      ConvolveBytes(input, trial % 2 == 0 ? filter : constant, window, 200, output, Workspace());
       CAPTURE(pixels, channels, filters, reach);
+      REQUIRE(Identical(constant, filter));
       REQUIRE(std::ranges::equal(output.values<int32_t>(),
                                  PlainSums(input, filter, window.axes.back(), 200)));
     }
