@@ -1,6 +1,7 @@
 import re
 import signal
 import stat
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from tests.support.daemon import ROOT, Daemon, refusal
 from tests.support.functions import add_endless_loop
 from tests.support.protocol import Stub
 from tests.support.raw_client import Session, fails, keep
+from tests.support.waiting import wait_until
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0"])
@@ -69,3 +71,23 @@ def test_the_protocol_lists_every_reason_that_the_daemon_gives():
     reasons = re.findall(r'Reason k\w+\{"(\w+)"', Path(ROOT, "runtime/core/error.h").read_text())
     listed = set(re.findall(r"\w+", Path(ROOT, "proto/graphd/v1/master.proto").read_text()))
     assert set(reasons) - listed == {"UNREACHABLE"}
+
+
+def test_an_idle_daemon_uses_no_processor_and_returns_large_blocks():
+    def status():
+        """The times that a thread was woken or found running, and the resident bytes."""
+        tasks = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
+        wakings = sum(int(n) for task in tasks for n in re.findall(r"ctxt_switches:\s+(\d+)", task))
+        ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
+        return wakings + ticks, 1024 * int(re.search(r"VmRSS:\s+(\d+)", tasks[0])[1])
+
+    with Daemon("--memory-limit=8GiB") as daemon, Session(Stub(daemon.address)) as session:
+        pid = daemon.process.pid
+        size = session.placeholder(np.int32, [1])
+        count = session.op("ArgMax", session.op("RandomUniform", size, dtype=np.float32), 0)
+        before = status()[1]
+        session.run(count, {size: np.int32([50_000_000])})
+        wait_until(lambda: status()[1] < before + 50_000_000)
+        wakings = status()[0]
+        time.sleep(1)
+        assert status()[0] - wakings < 20  # gRPC's timers tick about once a second.

@@ -81,11 +81,8 @@ class ByteConvolution {
     const int64_t per_word = loops_.numbers_per_word;
     const DType number = per_word == sizeof(Word) ? DType::kInt8 : DType::kInt16;
     Tensor rows = Tensor::Zeros(number, {words_, per_word, columns}, workspace_.account());
-    if (number == DType::kInt8) {
-      std::memcpy(rows.mutable_data(), filter.data(), filter.bytes());
-    } else {
-      FindCastLoop(DType::kInt8, number)(filter.data(), rows.mutable_data(), filter.size());
-    }
+    const Tensor numbers = CastTo(number, filter, workspace_);
+    std::memcpy(rows.mutable_data(), numbers.data(), numbers.bytes());
     const Tensor words = Dense(TransposeMatrices(rows), workspace_);
     loops_.gemm.pack({words.data<Word>(), columns}, words_, columns, width, panels);
   }
