@@ -74,9 +74,13 @@ HWY_INLINE V BoundedExp(D d, V x, V correction) {
   if constexpr (sizeof(V) == 64) return avx512::Exp(d, x, correction, lowest);
 #endif
   V biased_n;
-  // 2^n comes in two halves, since it may itself overflow or be denormal.
   const V y = ReducedExpm1(d, x, correction, 2 * kExponentBias<D>, biased_n) + hn::Set(d, 1);
-  const auto both = hn::BitCast(hn::RebindToUnsigned<D>(), biased_n);
+  const hn::RebindToUnsigned<D> du;
+  const auto both = hn::BitCast(du, biased_n);
+  if (HWY_LIKELY(hn::AllTrue(d, hn::Abs(x) < SetEither(d, 86, 700)))) {
+    return y * PowerOfTwo(d, both - hn::Set(du, kExponentBias<D>));
+  }
+  // 2^n comes in two halves, since it may itself overflow or be denormal.
   const auto half = hn::ShiftRight<1>(both);
   const auto vanishes = x < lowest;
   return hn::IfThenZeroElse(vanishes, y) * hn::IfThenZeroElse(vanishes, PowerOfTwo(d, half)) *
