@@ -1,5 +1,7 @@
 #include "runtime/kernels/windows/direct.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <bit>
 
 #include "runtime/kernels/windows/padded_image.h"
@@ -15,6 +17,7 @@ constexpr int64_t kBlockDepthBytes = 4096;
 constexpr int64_t kBlockBytes = 192 << 10;
 // Nothing prefetches the first block, so it must be small beside the work on it.
 constexpr int64_t kBlockBytesPerPixel = 1536;
+constexpr double kLongBandNanoseconds = 250'000;
 
 // Threads share out bands of pixels. A band is cut into chunks whose input stays in the cache, and
 // each of those meets the filter a block at a time, in strips of a few pixels.
@@ -34,16 +37,21 @@ class DirectConvolution {
         offsets_(workspace.Scratch(groups_ * filter.depth() * sizeof(int64_t))) {}
 
   void Run() {
+    const double nanoseconds = (pixels_ + 4.0) * groups_ * filter_.RowNanoseconds();
+    // A second band for each thread lets a fast one help a slow one.
+    const int threads = workspace_.threads();
+    const bool twice = threads > 1 && nanoseconds > threads * kLongBandNanoseconds;
     const PatchBlocks bands(pixels_, filter_.columns(),
                             std::max(chunk_pixels_, 2 * image_.LeastBandPixels()), gemm_.lanes,
-                            workspace_.threads());
+                            twice ? 2 * threads : threads, /*most_columns_per_row=*/8);
     for (int64_t i = 0; i < bands.size(); ++i) image_.Admit({bands[i].row, bands[i].rows});
     image_.FindOffsets(groups_, offsets_.as<int64_t>());
-    const double nanoseconds = (pixels_ + 4.0) * groups_ * filter_.RowNanoseconds() / bands.size();
-    workspace_.ForEachRange(bands.size(), nanoseconds, 1, [&](int64_t begin, int64_t end) {
-      const Buffer scratch = workspace_.Scratch(image_.BandBytes());
-      for (int64_t i = begin; i < end; ++i) RunBand(bands[i], scratch.data());
-    });
+    workspace_.ForEachRange(bands.size(), nanoseconds / bands.size(), 1,
+                            [&](int64_t begin, int64_t end) {
+                              const Buffer scratch = workspace_.Scratch(image_.BandBytes());
+                              for (int64_t i = begin; i < end; ++i)
+                                RunBand(bands[i], scratch.data());
+                            });
   }
 
  private:
@@ -53,6 +61,34 @@ class DirectConvolution {
     int64_t k;
     int64_t depth;
   };
+
+  // The columns of a block that one tile takes.
+  struct Piece {
+    const T* weights;
+    int64_t columns;
+    int64_t second_vector;
+  };
+  using Pieces = absl::InlinedVector<Piece, 16>;
+
+  // A tile of one vector waits for its loads, so it takes a second from the panel beside it.
+  Pieces PiecesOf(const Block& block) const {
+    const auto weights_of = [&](int64_t column) {
+      const int64_t within = column % width_;
+      return filter_.Panels(block.group) + (column - within) * filter_.depth() + block.k * width_ +
+             within;
+    };
+    const int64_t lanes = gemm_.lanes;
+    Pieces pieces;
+    for (int64_t j = block.column, end = j + block.columns; j < end; j += pieces.back().columns) {
+      const int64_t left = DivideUp(end - j, lanes);
+      const int64_t in_panel = (width_ - j % width_) / lanes;
+      const int64_t vectors = in_panel == 1 || left == 4 ? 2 : in_panel;
+      const T* const first = weights_of(j);
+      pieces.push_back({first, std::min(vectors * lanes, end - j),
+                        left > 1 ? weights_of(j + lanes) - first : 0});
+    }
+    return pieces;
+  }
 
   void RunBand(const Region& band, std::byte* scratch) const {
     const auto* origin =
@@ -76,7 +112,8 @@ class DirectConvolution {
         std::max<int64_t>(bytes / (depth_step * width_ * sizeof(T)), 1) * width_;
     for (int64_t group = 0; group < groups_; ++group) {
       for (int64_t j = chunk.column, end = j + chunk.columns, next = 0; j < end; j = next) {
-        next = std::min(j - j % width_ + column_step, end);
+        next = j - j % width_ + column_step;
+        if (next + gemm_.lanes >= end) next = end;
         for (int64_t k = 0; k < filter_.depth(); k += depth_step) {
           workspace_.CheckCancelled();
           RunBlock({{chunk.row, j, chunk.rows, next - j},
@@ -94,16 +131,16 @@ class DirectConvolution {
   void RunBlock(const Block& block, const T* const* starts) const {
     static constexpr Finish<T> kUnfinished;
     const bool deepest = block.k + block.depth == filter_.depth();
-    const int64_t first_panel = block.column / width_;
-    const int64_t panels = DivideUp(block.column + block.columns, width_) - first_panel;
     const int64_t panel_size = width_ * filter_.depth();
-    const T* const weights =
-        filter_.Panels(block.group) + first_panel * panel_size + block.k * width_;
+    const Pieces pieces = PiecesOf(block);
     const int64_t strips = DivideUp(block.rows, gemm_.tile_rows);
     const int64_t share = 2 * block.rows <= gemm_.tile_rows ? 0 : DivideUp(width_, strips);
-    const int64_t ahead = deepest ? panels * panel_size - block.k * width_ : block.depth * width_;
+    const int64_t ahead =
+        deepest ? std::ssize(pieces) * panel_size - block.k * width_ : block.depth * width_;
     const int64_t first_channel = block.group * filter_.columns();
-    const int64_t begin = block.column - first_panel * width_;
+    const uintptr_t upcoming =
+        reinterpret_cast<uintptr_t>(pieces.front().weights - block.column % width_) +
+        ahead * sizeof(T);
     PatchTile<T> tile{.depth = block.depth,
                       .starts = starts,
                       .offsets = offsets_.as<int64_t>() + block.group * filter_.depth() + block.k,
@@ -118,17 +155,17 @@ class DirectConvolution {
     for (int64_t strip = 0; strip < strips; ++strip) {
       tile.rows = least_rows + (strip < taller ? 1 : 0);
       tile.channel = first_channel + block.column;
-      const T* panel = weights;
-      for (int64_t j = begin, left = block.columns; left > 0; j = 0, panel += panel_size) {
-        tile.columns = std::min(width_ - j, left);
-        tile.weights = {panel + j, width_};
-        tile.upcoming =
-            reinterpret_cast<uintptr_t>(panel) + (ahead + strip * share * block.depth) * sizeof(T);
-        if (claims)
+      tile.upcoming = upcoming + strip * share * block.depth * sizeof(T);
+      for (const Piece& piece : pieces) {
+        tile.columns = piece.columns;
+        tile.weights = {piece.weights, width_};
+        tile.second_vector = piece.second_vector;
+        if (claims) {
           PrefetchForWriting(output_.From(tile.pixel, tile.channel), tile.rows, tile.columns);
+        }
         loops_[tile.rows - 1][(tile.columns - 1) >> lane_bits_](tile);
         tile.channel += tile.columns;
-        left -= tile.columns;
+        tile.upcoming += panel_size * sizeof(T);
       }
       if (deepest) {
         Activate(finish_.activation, output_,

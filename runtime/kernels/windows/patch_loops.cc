@@ -56,7 +56,9 @@ void MultiplyPatches(const PatchTile<T>& tile) {
   const int64_t* const end = offset + tile.depth;
   do {
     V row[kVectors];
-    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) row[v] = hn::LoadU(d, weights + v * kStep);
+    HWY_UNROLL(8) for (int v = 0; v < kVectors; ++v) {
+      row[v] = hn::LoadU(d, weights + v * (kVectors == 2 ? tile.second_vector : kStep));
+    }
     __builtin_prefetch(reinterpret_cast<const void*>(upcoming), /*rw=*/0, /*locality=*/2);
     HWY_UNROLL(8) for (int r = 0; r < kRows; ++r) {
       const V x = hn::Set(d, starts[r][*offset]);

@@ -18,6 +18,7 @@ struct PatchTile {
   const T* const* starts;
   const int64_t* offsets;
   Matrix<const T> weights;  // In whole vectors.
+  int64_t second_vector;    // Where it lies behind the first, if there are just two.
   Matrix<T> output;         // The whole image.
   int64_t pixel;
   int64_t channel;

@@ -44,11 +44,12 @@ inline int64_t RowsPerBlock(int64_t patch_bytes) {
 class PatchBlocks {
  public:
   PatchBlocks(int64_t pixels, int64_t columns, int64_t most_rows, int64_t column_granule,
-              int64_t threads)
+              int64_t threads, int64_t most_columns_per_row = 4)
       : pixels_(pixels),
         columns_(columns),
         column_step_(
-            RoundUp(DivideUp(columns, columns > 4 * pixels ? threads : 1), column_granule)),
+            RoundUp(DivideUp(columns, columns > most_columns_per_row * pixels ? threads : 1),
+                    column_granule)),
         across_(DivideUp(columns, column_step_)),
         row_step_(
             DivideUp(pixels, RoundUp(DivideUp(pixels, most_rows), DivideUp(threads, across_)))),

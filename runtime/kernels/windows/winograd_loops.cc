@@ -147,11 +147,12 @@ HWY_FLATTEN void FilterLoop(const winograd::Taps& given, int row, Matrix<float> 
                             int64_t channel_stride) {
   const winograd::Taps taps = given;
   const auto for_each_vector = [&](auto down_a_column) HWY_ATTR {
-    for (int64_t v = 0; v < taps.count; ++v) {
-      const float* from = taps.vectors[v];
-      float* to = points.data + v * hn::Lanes(kTag);
-      for (int64_t k = 0; k < taps.channels;
-           ++k, Advance(from, taps.channel_stride), Advance(to, channel_stride)) {
+    for (int64_t k = 0; k < taps.channels; ++k) {
+      for (int64_t v = 0; v < taps.count; ++v) {
+        const float* from = taps.vectors[v];
+        float* to = points.data + k * channel_stride;
+        Advance(from, k * taps.channel_stride);
+        Advance(to, v * hn::Lanes(kTag));
         Vector line[kTaps];
         HWY_UNROLL(8) for (int x = 0; x < kTaps; ++x) {
           line[x] = down_a_column([&](int y) HWY_ATTR {
