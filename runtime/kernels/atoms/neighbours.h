@@ -36,18 +36,31 @@ class NeighbourSearch {
 
  private:
   using Bin = std::array<int64_t, 3>;
-  struct Entry {
+  struct Location {
     Vector3 position;  // In the cell that is centred on the origin.
     Bin bin;
+  };
+  struct Entry {
+    Vector3 position;
+    uint64_t hash;  // Of its bin. All 64 bits tell the bins of one bucket apart.
     int32_t atom;
+  };
+  // A bin, and what takes its atoms to where they are seen. It is built up axis by axis.
+  struct Image {
+    uint64_t hash = 0;
+    Vector3 shift = {};
+    bool is_shifted = false;  // By whole cells.
   };
 
   void DivideCell();
-  Entry Locate(int64_t atom) const;
-  int64_t BucketOf(const Bin& bin) const;
+  Location Locate(int64_t atom) const;
+  Image Along(int axis, int64_t index, Image image) const;
+  Entry EntryOf(int64_t atom) const;
+  int64_t BucketOf(uint64_t hash) const {
+    return static_cast<int64_t>((hash >> 32) * buckets_ >> 32);
+  }
   void SortIntoBins(int bins_per_cutoff);
   double Crowding() const;
-  void Scan(const Entry& centre, Bin bin, Visitor visit) const;
 
   const Atoms atoms_;
   const double cutoff_;
