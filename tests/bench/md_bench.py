@@ -77,9 +77,11 @@ def against_lammps(folder):
             print("   LAMMPS with {} ranks, {} x {} threads:".format(*way), readable(seconds, "s"))
 
         def theirs():
-            seconds, energy = run_lammps(folder, start, min(times, key=times.get), STEPS)
-            np.testing.assert_allclose(energy, after.get_potential_energy(), rtol=0, atol=1e-5)
-            return seconds
+            """The two best ways are close, so each turn tries both."""
+            best = sorted(times, key=times.get)[:2]
+            seconds, energies = np.transpose([run_lammps(folder, start, x, STEPS) for x in best])
+            np.testing.assert_allclose(energies, after.get_potential_energy(), rtol=0, atol=1e-5)
+            return min(seconds)
 
         title = "DeePMD, a step of 192 atoms; LAMMPS"
         return compare(title, ours.step_seconds, theirs, turns=3, at_least=2, row=20)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.atoms import argon
 from tests.support.counting_proxy import CountingProxy
+from tests.support.daemon import ROOT
 from tests.support.onnx_models import save_with_external_weights
 from tests.support.workflows import FAILED, Project, simulation
 
@@ -129,6 +130,13 @@ def test_a_loop_carries_several_states_until_told_to_stop(project, cache):
     assert y == 55 and "loop: done, 8 turns" in output and output.count("limit: done") == 1
     assert len(list(project.folder.glob("s/*.loop/iter.*"))) == (8 if cache else 0)
     assert ("loop: cached" in project.run()) == cache
+
+
+def test_the_loop_in_the_docs(project):
+    page = (ROOT / "docs/workflows.md").read_text()
+    np.save(project / "a.npy", [2.0, 1e6])
+    project.write(page.split("```yaml")[-1].split("```")[0]).run()
+    np.testing.assert_allclose(np.load(project / "root.npy"), np.sqrt([2, 1e6]))
 
 
 def test_loops_nest(project):
