@@ -23,7 +23,7 @@ from tests.support.daemon import Daemon
 from tests.support.workflows import Project, deepmd, simulation
 
 CORES = len(os.sched_getaffinity(0))
-STEPS = 50
+STEPS = 30
 # MPI ranks, and TensorFlow's threads within an op and across ops.
 LAMMPS_WAYS = [(1, CORES, 1), (1, 1, CORES), (1, CORES, CORES), (CORES, 1, 1)]
 

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../../deploy/setup.sh"
 
-TABLE=(calls tensorflow formulas products models decoding start)
+TABLE=(calls tensorflow formulas products models decoding start dynamics)
 BREADTH=(ops zoo footprints crowds)
 ZOO=build/models/zoo
 
@@ -25,6 +25,10 @@ run_suite() {
       ;;
     decoding) PYTHON=$TORCH_PYTHON bench decoding_bench ;;
     start) bench footprint_bench ;;
+    dynamics)
+      install_python_packages tests/deepmd-requirements.txt "$DEEPMD_PYTHON"
+      bench md_bench
+      ;;
     ops) bench op_bench ;;
     zoo)
       "$TORCH_PYTHON" -m tests.bench.export_models $ZOO
