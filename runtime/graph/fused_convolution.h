@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,14 +25,25 @@ struct FusedConvolution : Resource {
     }
   };
 
-  // A convolution whose channels are known to fit its input and the next layer.
-  struct Layer {
-    Tensor filter;
+  // The attributes of another node's window.
+  struct Sliding {
     std::vector<int64_t> strides;
     std::vector<int64_t> dilations;
     std::string padding;
     std::vector<int64_t> explicit_paddings;
+  };
+
+  // A convolution whose channels are known to fit its input and the next layer.
+  struct Layer {
+    Tensor filter;
+    Sliding sliding;
     Ending ending;
+  };
+
+  struct MaxPool {
+    Shape sizes;
+    Sliding sliding;
+    bool ceil_mode;
   };
 
   static const FusedConvolution& In(const Tensor& attr) {
@@ -43,7 +55,8 @@ struct FusedConvolution : Resource {
 
   std::vector<Layer> earlier;  // What the node's input goes through first.
   Ending ending;
-  bool channels_last = false;  // The result and the residual are [batch, positions..., channels].
+  std::optional<MaxPool> pool;  // What its result goes through last, if there is no residual.
+  bool channels_last = false;   // The result and the residual are [batch, positions..., channels].
 };
 
 }  // namespace graphd::runtime

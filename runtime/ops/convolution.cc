@@ -36,16 +36,23 @@ struct Layers {
   Layers(const Context& context, Shape image, const Shape& filter) : shape(std::move(image)) {
     const FusedConvolution& fused = FusedConvolution::In(context.attr(kFused));
     for (const FusedConvolution::Layer& layer : fused.earlier) {
-      Add({layer.strides, layer.dilations, layer.padding, layer.explicit_paddings},
-          layer.filter.shape(), layer.ending);
-      list.back().filter = &layer.filter;
+      Add(AttrsOf(layer.sliding).Over(shape, TapsOf(layer.filter.shape())), layer.filter.dim(0),
+          layer.ending.Steps(), &layer.filter);
     }
-    Add(WindowAttrs(context), filter, fused.ending);
+    Add(WindowAttrs(context).Over(shape, TapsOf(filter)), filter[0], fused.ending.Steps());
+    if (const auto& pool = fused.pool) {
+      Add(AttrsOf(pool->sliding).Over(shape, pool->sizes, pool->ceil_mode), shape[1]);
+    }
   }
 
-  void Add(const WindowAttrs& attrs, const Shape& filter, const FusedConvolution::Ending& ending) {
-    list.push_back({nullptr, attrs.Over(shape, TapsOf(filter)), ending.Steps()});
-    shape = ImageShape(shape, filter[0], list.back().window);
+  static WindowAttrs AttrsOf(const FusedConvolution::Sliding& sliding) {
+    return {sliding.strides, sliding.dilations, sliding.padding, sliding.explicit_paddings};
+  }
+
+  void Add(const kernels::Window& window, int64_t channels,
+           const kernels::ConvolutionSteps& steps = {}, const Tensor* filter = nullptr) {
+    list.push_back({filter, channels, window, steps});
+    shape = ImageShape(shape, channels, window);
   }
 
   absl::InlinedVector<kernels::ConvolutionLayer, 3> list;
@@ -54,8 +61,9 @@ struct Layers {
 
 void InferFused(InferContext& context) {
   const FusedConvolution& fused = FusedConvolution::In(context.attr(kFused));
-  Shape shape = fused.earlier.empty() ? ConvolvedShape(context, context.attr(kGroups))
-                                      : Layers(context, context.shape(0), context.shape(1)).shape;
+  Shape shape = fused.earlier.empty() && !fused.pool
+                    ? ConvolvedShape(context, context.attr(kGroups))
+                    : Layers(context, context.shape(0), context.shape(1)).shape;
   if (fused.channels_last) shape = kernels::ChannelsLast(shape);
   if (context.num_inputs() > 2) shape = Broadcast(shape, context.shape(2));
   context.AddOutput(context.dtype(0), std::move(shape));
@@ -73,9 +81,11 @@ void FinishBroadcast(const Tensor& image, KernelContext& context,
 void ConvolveFused(KernelContext& context) {
   const Tensor& input = context.input(0);
   Layers layers(context, input.shape(), context.input(1).shape());
-  layers.list.back().filter = &context.input(1);
-  kernels::ConvolutionSteps& steps = layers.list.back().steps;
-  const bool channels_last = FusedConvolution::In(context.attr(kFused)).channels_last;
+  const FusedConvolution& fused = FusedConvolution::In(context.attr(kFused));
+  kernels::ConvolutionLayer& own = layers.list[fused.earlier.size()];
+  own.filter = &context.input(1);
+  kernels::ConvolutionSteps& steps = own.steps;
+  const bool channels_last = fused.channels_last;
   Tensor pixels =
       Tensor::Allocate(input.dtype(), kernels::ChannelsLast(layers.shape), context.account());
   const auto convolve = [&] {

@@ -123,6 +123,27 @@ def test_layers_that_run_in_bands(session, unoptimised, shape, first, size, wind
     assert len(session.trace([value], {image: pixels})) == 1
 
 
+@pytest.mark.parametrize(
+    ("height", "window"),
+    [
+        (90, dict(ksize=[3, 3], strides=[2, 2], ceil_mode=True)),
+        (61, dict(ksize=[2, 3], dilations=[3, 1], padding="SAME")),
+        (9, dict(ksize=[2, 2], strides=[2, 2])),
+        (30, dict(ksize=[2, 1], padding="EXPLICIT", explicit_paddings=[3, 3, 0, 0])),
+    ],
+)
+def test_a_max_pool_after_a_thin_convolution(session, unoptimised, height, window):
+    results, pixels, taps = [], floats(1, 3, height, 140), floats(50, 3, 3, 3) / 4
+    pixels[0, 0, 3, :3] = np.nan, np.inf, -np.inf
+    for s in unoptimised, session:
+        image = s.placeholder(np.float32, [None, 3, None, None])
+        value = s.op("Relu", s.op("Convolution", image, taps))
+        value = s.op("Pool", value, reduction="max", **window)
+        results.append(s.run(value, {image: pixels}))
+    np.testing.assert_allclose(*results, 1e-5, 1e-5, strict=True)
+    assert len(session.trace([value], {image: pixels})) == 1
+
+
 @pytest.mark.parametrize("size", [3, 5])
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
 def test_a_bad_pixel_spoils_only_the_windows_that_read_it(session, size, poison):

@@ -126,19 +126,16 @@ const T* PackedConstant(const Tensor& b, const Workspace& workspace) {
 }
 
 template <class T>
-PackedMatrices<T>::PackedMatrices(const Tensor& view,
-                                  Tensor (*transform)(const Tensor&, const Workspace&),
-                                  int64_t count, int64_t depth, int64_t columns,
+PackedMatrices<T>::PackedMatrices(const Tensor& view, int64_t depth, int64_t columns,
                                   const Workspace& workspace)
     : depth_(depth),
       columns_(columns),
       packed_size_(PackedSize<T>(depth, columns)),
       form_(
-          view, {count, depth, columns, Gemm<T>::PanelWidth()}, count * packed_size_ * sizeof(T),
-          [&](const Tensor& dense, Buffer& form) {
-            Pack(transform ? transform(dense, workspace) : dense, form.as<T>(), workspace);
-          },
-          workspace, transform ? nullptr : Unpacker<T>(depth, columns)) {}
+          view, {depth, columns, Gemm<T>::PanelWidth()},
+          view.size() / (depth * columns) * packed_size_ * sizeof(T),
+          [&](const Tensor& dense, Buffer& form) { Pack(dense, form.as<T>(), workspace); },
+          workspace, Unpacker<T>(depth, columns)) {}
 
 template <class T>
 void PackedMatrices<T>::Pack(const Tensor& dense, T* packed, const Workspace& workspace) const {
@@ -150,17 +147,15 @@ void PackedMatrices<T>::Pack(const Tensor& dense, T* packed, const Workspace& wo
 
 template <class T>
 void PackedMatrices<T>::Multiply(Matrix<const T> a, int64_t index, Matrix<T> c,
-                                 const Region& region, const Workspace& workspace,
-                                 RegionCallback finished, bool accumulate) const {
+                                 const Region& region, const Workspace& workspace) const {
   const Product<T> product{.rows = region.row + region.rows,
                            .depth = depth_,
                            .columns = columns_,
                            .a = a,
                            .b = {},
                            .c = c,
-                           .accumulate = accumulate,
                            .packed_b = form_.as<T>() + index * packed_size_};
-  BlockedProduct<T>(product, BestGemmLoops<T>(), workspace, finished).Run(region);
+  BlockedProduct<T>(product, BestGemmLoops<T>(), workspace, std::nullopt).Run(region);
 }
 
 template const float* PackedConstant(const Tensor&, const Workspace&);

@@ -43,11 +43,7 @@ template <class T>
 class PackedMatrices {
  public:
   // In row-major order `view`, which is not empty, holds matrices of depth x columns.
-  PackedMatrices(const Tensor& view, int64_t depth, int64_t columns, const Workspace& workspace)
-      : PackedMatrices(view, nullptr, view.size() / (depth * columns), depth, columns, workspace) {}
-  // The `count` matrices that `transform` makes of the dense view.
-  PackedMatrices(const Tensor& view, Tensor (*transform)(const Tensor&, const Workspace&),
-                 int64_t count, int64_t depth, int64_t columns, const Workspace& workspace);
+  PackedMatrices(const Tensor& view, int64_t depth, int64_t columns, const Workspace& workspace);
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return columns_; }
@@ -57,8 +53,7 @@ class PackedMatrices {
 
   // A region of c = a b, on this thread, where b is matrix `index`. See Gemm::Run.
   void Multiply(Matrix<const T> a, int64_t index, Matrix<T> c, const Region& region,
-                const Workspace& workspace, RegionCallback finished = std::nullopt,
-                bool accumulate = false) const;
+                const Workspace& workspace) const;
   // An estimate for one row of c.
   double RowNanoseconds() const { return sizeof(T) * (depth_ / 300.0 + 0.02) * columns_ + 1; }
 

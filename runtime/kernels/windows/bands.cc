@@ -4,10 +4,10 @@
 
 #include <cstring>
 #include <deque>
-#include <utility>
 
 #include "runtime/kernels/movement/views.h"
 #include "runtime/kernels/rounding.h"
+#include "runtime/kernels/windows/pooling.h"
 #include "runtime/kernels/windows/prepared_filter.h"
 
 namespace graphd::kernels {
@@ -23,11 +23,11 @@ using Layers = std::span<const ConvolutionLayer>;
 const WindowAxis& RowsOf(const ConvolutionLayer& layer) { return layer.window.axes[1]; }
 
 Shape ResultShape(const ConvolutionLayer& layer, int64_t images, int64_t lines) {
-  return {images, lines, layer.window.axes[2].output, layer.filter->dim(0)};
+  return {images, lines, layer.window.axes[2].output, layer.channels};
 }
 
 int64_t LineSize(const ConvolutionLayer& layer) {
-  return layer.window.axes[2].output * layer.filter->dim(0);
+  return layer.window.axes[2].output * layer.channels;
 }
 
 // The lines of the input that some lines of output read.
@@ -39,7 +39,7 @@ Interval LinesUnder(const WindowAxis& rows, Interval lines) {
 // Whether every line of output reads some of the input, and the layer has a result at all.
 bool CanBeCut(const ConvolutionLayer& layer) {
   const WindowAxis& rows = RowsOf(layer);
-  return layer.window.inputs() > 0 && layer.window.outputs() > 0 && layer.filter->size() > 0 &&
+  return layer.window.inputs() > 0 && layer.window.outputs() > 0 && layer.channels > 0 &&
          rows.pad_before < rows.span() && rows.Start(rows.output - 1) < rows.input;
 }
 
@@ -64,7 +64,7 @@ class Descent {
   }
 
   // Lines of one layer's result, below any that it has made since Start.
-  void Make(size_t index, Interval lines, const Finish<T>& finish, T* to) {
+  void Make(size_t index, Interval lines, const Finish<T>& finish, Tensor to) {
     Window window = layers_[index].window;
     WindowAxis& rows = window.axes[1];
     const Interval under = LinesUnder(rows, lines);
@@ -73,7 +73,8 @@ class Descent {
     rows.pad_before = under.first - rows.Start(lines.first);
     rows.input = under.count;
     rows.output = lines.count;
-    filters_[index].Convolve(input, window, finish, to, workspace_);
+    if (index == filters_.size()) return Pool(Pooling::kMax, input, window, to, workspace_);
+    filters_[index].Convolve(input, window, finish, to.mutable_data<T>(), workspace_);
   }
 
  private:
@@ -90,7 +91,7 @@ class Descent {
     std::memmove(room, room + (held.lines.count - kept) * size, kept * size * sizeof(T));
     if (kept < lines.count) {
       Make(index, {lines.first + kept, lines.count - kept}, FinishOf<T>(layers_[index].steps),
-           room + kept * size);
+           Narrowed(held.room, 1, kept, lines.count - kept));
     }
     held.lines = lines;
     return Narrowed(held.room, 1, 0, lines.count);
@@ -106,8 +107,9 @@ class Descent {
 // Of all results but the last, for one line of that.
 int64_t BytesBetween(Layers layers, DType dtype) {
   int64_t size = 0;
-  for (size_t i = 0; i + 1 < layers.size(); ++i)
+  for (size_t i = 0; i + 1 < layers.size(); ++i) {
     size += RowsOf(layers[i]).output * LineSize(layers[i]);
+  }
   return DivideUp(size * SizeOf(dtype), RowsOf(layers.back()).output);
 }
 
@@ -116,7 +118,8 @@ void ConvolveInBands(const Tensor& input, Layers layers, Tensor& output,
                      const Workspace& workspace) {
   std::deque<PreparedFilter<T>> filters;
   for (int64_t channels = input.dim(3); const ConvolutionLayer& layer : layers) {
-    filters.emplace_back(*layer.filter, std::exchange(channels, layer.filter->dim(0)), workspace);
+    if (layer.filter != nullptr) filters.emplace_back(*layer.filter, channels, workspace);
+    channels = layer.channels;
   }
   const int64_t height = output.dim(1);
   const int64_t lines = output.dim(0) * height;
@@ -136,10 +139,10 @@ void ConvolveInBands(const Tensor& input, Layers layers, Tensor& output,
       const int64_t y = line % height;
       if (line == begin || y == 0) descent.Start(Narrowed(input, 0, line / height, 1));
       count = std::min({step, height - y, end - line});
-      const int64_t offset = line * LineSize(layers.back());
       Finish<T> finish = FinishOf<T>(layers.back().steps);
-      if (finish.residual != nullptr) finish.residual += offset;
-      descent.Make(layers.size() - 1, {y, count}, finish, output.mutable_data<T>() + offset);
+      if (finish.residual != nullptr) finish.residual += line * LineSize(layers.back());
+      descent.Make(layers.size() - 1, {y, count}, finish,
+                   Narrowed(Narrowed(output, 0, line / height, 1), 1, y, count));
       serial.CheckCancelled();
     }
   });
@@ -162,8 +165,11 @@ void ConvolveInTurn(const Tensor& input, Layers layers, Tensor& output,
                         : Tensor::Allocate(input.dtype(),
                                            ResultShape(layer, input.dim(0), RowsOf(layer).output),
                                            workspace.account());
-    if (result.size() > 0)
+    if (layer.filter == nullptr) {
+      Pool(Pooling::kMax, image, layer.window, result, workspace);
+    } else if (result.size() > 0) {
       Convolve(image, *layer.filter, layer.window, layer.steps, result, workspace);
+    }
     image = std::move(result);
   }
 }

@@ -7,7 +7,8 @@
 namespace graphd::kernels {
 
 struct ConvolutionLayer {
-  const Tensor* filter;
+  const Tensor* filter;  // Null for a last layer that takes the maximum of each window.
+  int64_t channels;      // Of the result.
   Window window;
   ConvolutionSteps steps;
 };

@@ -41,22 +41,37 @@ const Node* ConvolutionBehind(const Rewriter& rewriter, Endpoint image) {
   }
   const Node* node = rewriter.SoleProducer(image, "_FusedConvolution");
   const bool fits = node != nullptr && node->inputs.size() == 2 &&
+                    !FusedConvolution::Of(*node).pool &&
                     FusedConvolution::Of(*node).channels_last == (transpose != nullptr);
   return fits ? node : nullptr;
 }
 
-FusedConvolution::Layer LayerOf(const Node& node) {
-  const auto list = [&](std::string_view name) {
-    return std::get<std::vector<int64_t>>(node.AttrNamed(name));
-  };
-  return {*node.inputs[1].constant(), list("strides"),
-          list("dilations"),          std::get<std::string>(node.AttrNamed("padding")),
-          list("explicit_paddings"),  FusedConvolution::Of(node).ending};
+const std::vector<int64_t>& ListOf(const Node& node, std::string_view attr) {
+  return std::get<std::vector<int64_t>>(node.AttrNamed(attr));
+}
+
+FusedConvolution::Sliding SlidingOf(const Node& node) {
+  return {ListOf(node, "strides"), ListOf(node, "dilations"),
+          std::get<std::string>(node.AttrNamed("padding")), ListOf(node, "explicit_paddings")};
+}
+
+void FusePool(Rewriter& rewriter, const Node& pool) {
+  const Node* before = ConvolutionBehind(rewriter, pool.inputs[0]);
+  if (before == nullptr || !IsKnownLayer(*before) || !IsThin(*before) ||
+      std::get<std::string>(pool.AttrNamed("reduction")) != "max") {
+    return;
+  }
+  FusedConvolution fused = FusedConvolution::Of(*before);
+  fused.pool = {Shape(std::span(ListOf(pool, "ksize"))), SlidingOf(pool),
+                std::get<bool>(pool.AttrNamed("ceil_mode"))};
+  fused.channels_last = false;
+  ReplaceWithConvolution(rewriter, *before, before->inputs, std::move(fused));
 }
 
 }  // namespace
 
 void FuseBands(Rewriter& rewriter, const Node& last) {
+  if (last.Is("Pool")) return FusePool(rewriter, last);
   if (!last.Is("_FusedConvolution") || !IsKnownLayer(last)) return;
   const Node* before = ConvolutionBehind(rewriter, last.inputs[0]);
   if (before == nullptr || !IsKnownLayer(*before)) return;
@@ -65,7 +80,8 @@ void FuseBands(Rewriter& rewriter, const Node& last) {
   const bool joins = IsDepthwise(last) ? IsThin(*before) && fused.earlier.empty()
                                        : IsThin(last) && IsDepthwise(*before);
   if (!joins) return;
-  fused.earlier.push_back(LayerOf(*before));
+  fused.earlier.push_back(
+      {*before->inputs[1].constant(), SlidingOf(*before), FusedConvolution::Of(*before).ending});
   Endpoints inputs = last.inputs;
   inputs[0] = before->inputs[0];
   ReplaceWithConvolution(rewriter, last, std::move(inputs), std::move(fused));
