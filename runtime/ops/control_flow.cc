@@ -1,9 +1,7 @@
 // Ops that call functions. Control flow is structured, so the executor has no frames.
 
-#include <algorithm>
-
 #include "runtime/graph/kernel_context.h"
-#include "runtime/graph/scalar_program.h"
+#include "runtime/graph/loop_program.h"
 
 namespace graphd::runtime {
 namespace {
@@ -120,11 +118,11 @@ void RunWhile(KernelContext& context) {
   SetResults(context, values);
 }
 
-void RunScalarWhile(KernelContext& context) {
-  if (std::ranges::any_of(context.inputs(), &Tensor::rank)) return RunWhile(context);
+void RunSmallWhile(KernelContext& context) {
+  const auto& program = static_cast<const LoopProgram&>(*context.attr(kProgram).resource());
+  if (!program.Takes(context.inputs())) return RunWhile(context);
   std::vector<Tensor> values = TakeArguments(context, 0);
-  static_cast<const ScalarProgram&>(*context.attr(kProgram).resource())
-      .Run(values, context.workspace());
+  program.Run(values, context.workspace());
   SetResults(context, values);
 }
 
@@ -159,13 +157,13 @@ const RegisterOps kOps{
      .attrs = {&kCondition, &kBody},
      .infer = InferWhile,
      .kernel = RunWhile},
-    {.name = "_ScalarWhile",
-     .doc = "While, which runs `program` instead if its values turn out to be scalars.",
+    {.name = "_SmallWhile",
+     .doc = "While, which runs `program` instead if its values have the shapes for it.",
      .inputs = {{"values", kAnyType, kList | kStrided}},
      .outputs = {"values..."},
      .attrs = {&kCondition, &kBody, &kProgram},
      .infer = InferWhile,
-     .kernel = RunScalarWhile},
+     .kernel = RunSmallWhile},
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace graphd::runtime {
 Passes Passes::Without(std::vector<std::string> names) {
   std::vector<std::string> known;
   for (const auto pass : {kFoldPass, kSimplifyPass, kMergePass, kReusePass, kImagesPass, kBatchPass,
-                          kScalarLoopPass, kRowTilesPass}) {
+                          kSmallLoopPass, kRowTilesPass}) {
     known.emplace_back(pass);
   }
   for (const Fusion& fusion : Fusions()) known.emplace_back(fusion.name);

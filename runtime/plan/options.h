@@ -29,7 +29,7 @@ inline constexpr std::string_view kMergePass = "merge";
 inline constexpr std::string_view kImagesPass = "images";
 inline constexpr std::string_view kReusePass = "reuse";
 inline constexpr std::string_view kBatchPass = "batch";
-inline constexpr std::string_view kScalarLoopPass = "scalar_loop";
+inline constexpr std::string_view kSmallLoopPass = "small_loop";
 inline constexpr std::string_view kRowTilesPass = "row_tiles";
 
 struct PlanOptions {

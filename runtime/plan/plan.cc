@@ -9,7 +9,7 @@
 #include "runtime/plan/lower.h"
 #include "runtime/plan/reach.h"
 #include "runtime/plan/row_tiles/tile_rows.h"
-#include "runtime/plan/scalar_loops.h"
+#include "runtime/plan/small_loops.h"
 
 namespace graphd::runtime {
 namespace {
@@ -41,7 +41,7 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   for (const Fusion& fusion : Fusions()) {
     if (options.passes.On(fusion.name)) fusion.apply(plan->draft, options.workspace);
   }
-  if (options.passes.On(kScalarLoopPass)) CompileScalarLoops(plan->draft, options);
+  if (options.passes.On(kSmallLoopPass)) CompileSmallLoops(plan->draft, options);
   if (options.passes.On(kRowTilesPass) && !options.partial)
     TileRows(plan->draft, options.workspace);
   LayOut(*plan, options);

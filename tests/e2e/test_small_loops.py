@@ -1,4 +1,4 @@
-"""Loops over scalars run on registers, with the results and errors of the plain loop."""
+"""Loops over small tensors run on registers, with the results and errors of the plain loop."""
 
 import grpc
 import numpy as np
@@ -15,7 +15,7 @@ def both_ways(daemon):
 
     def run(build, value, compiled=True):
         results, counts = [], []
-        for passes in [], ["scalar_loop"]:
+        for passes in [], ["small_loop"]:
             with graphd.Session(daemon.address, disabled_passes=passes) as s:
                 x = s.placeholder(value.dtype, None if value.ndim else [])
                 results.append(s.run(list(build(s, x)), {x: value}))
@@ -60,6 +60,40 @@ def test_floats_have_the_same_bits(both_ways, dtype, start):
         return s.while_loop(lambda i, _: i < 50, step, (s.constant(0), x))
 
     both_ways(iterate, dtype(start))
+
+
+def test_vectors_matrices_and_other_kernels(both_ways):
+    table = np.random.default_rng(0).standard_normal((5000, 3), np.float32)
+    start = np.float32([[1, 2, 3], [np.inf, 0, 1]])
+
+    def iterate(s, scale):
+        rows, turn = s.constant(table), s.constant(table[:3])
+
+        def step(i, x, other):
+            moved = s.op("Tanh", x @ turn) * scale + s.op("GatherV2", rows, i, 0)
+            return (
+                i + 1,
+                other[::-1],
+                moved / (1 + s.op("Max", s.op("Abs", moved), [1], keep_dims=True)),
+            )
+
+        first = s.constant(start)
+        return (
+            *s.while_loop(lambda i, *_: i < 40, step, (s.constant(0), first, first * scale)),
+            first,
+        )
+
+    np.testing.assert_array_equal(both_ways(iterate, np.float32(0.5))[-1], start)
+
+
+def test_a_value_whose_shape_changes_takes_the_plain_loop(both_ways):
+    def grow(s, x):
+        def step(i, row):
+            return i + 1, s.op("ConcatV2", row, row * x, 0)
+
+        return s.while_loop(lambda i, _: i < 3, step, (s.constant(0), s.constant(np.float32([1]))))
+
+    assert both_ways(grow, np.float32(2), compiled=False)[1].tolist() == [1, 2, 2, 4, 2, 4, 4, 8]
 
 
 def test_a_value_that_turns_out_to_be_a_vector_takes_the_plain_loop(both_ways):
