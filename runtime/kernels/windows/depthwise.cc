@@ -9,6 +9,9 @@
 namespace graphd::kernels {
 namespace {
 
+// Joined windows need each tap repeated, which must not dwarf the filter or leave the cache.
+constexpr int64_t kMostJoinedTaps = 2048;
+
 template <class T>
 struct DepthwiseConvolution {
   void ForEachSlide(absl::FunctionRef<void(const Slide<T>&)> visit) const {
@@ -115,7 +118,9 @@ void ConvolveDepthwise(const T* input, const T* filter, const Window& window, in
                        const Finish<T>& finish, Matrix<T> output, const Workspace& workspace) {
   const DepthwiseConvolution<T> convolution{input,  filter, window,   images,
                                             finish, output, workspace};
-  if (IsThin(window, output.row_stride)) return convolution.RunJoined();
+  if (IsThin(window, output.row_stride) && window.taps() <= kMostJoinedTaps) {
+    return convolution.RunJoined();
+  }
   const DepthwiseLoop<T> loop = FindDepthwiseLoop<T>(window.axes.back(), output.row_stride);
   loop != nullptr&& window.IsPlanar() ? convolution.RunByStrips(loop) : convolution.RunByRuns();
 }
