@@ -3,6 +3,7 @@
 #include <string>
 
 #include "runtime/graph/idioms.h"
+#include "runtime/kernels/elementwise/formula.h"
 #include "runtime/kernels/elementwise/map.h"
 #include "runtime/ops/elementwise.h"
 
@@ -28,10 +29,14 @@ void InferAddN(InferContext& context) {
 
 void AddN(KernelContext& context) {
   if (context.num_inputs() == 1) return context.SetOutput(0, context.TakeInput(0));
-  absl::InlinedVector<const Tensor*, 8> inputs;
-  for (int i = 0; i < context.num_inputs(); ++i) inputs.push_back(&context.input(i));
-  const kernels::MapLoop loop = FindLoop(kAdd, inputs[0]->dtype());
-  kernels::MapAll(loop, inputs, context.AllocateOutput(0), context.workspace());
+  const int count = context.num_inputs();
+  const DType dtype = context.input(0).dtype();
+  const kernels::MapLoop add = FindLoop(kAdd, dtype);
+  if (count == 2) return MapInputs(context, add);
+  std::vector<kernels::Formula::Step> steps = {{add, dtype, {0, 1}}};
+  for (int i = 2; i < count; ++i) steps.push_back({add, dtype, {count + i - 2, i}});
+  kernels::Formula(count, {}, std::move(steps))
+      .Apply(context.inputs(), context.AllocateOutput(0), context.workspace());
 }
 
 // A formula would broadcast, so the shapes must be known to agree.

@@ -35,9 +35,9 @@ void InferBincount(InferContext& context, bool by_row) {
   context.AddOutput(context.dtype(2), bins);
 }
 
-template <class Index, class T>
-void CountInto(Tensor& bins, std::span<const Index> values, std::span<const T> weights,
-               bool binary) {
+// `update(count, i)` gives a bin's count once value i has fallen into it.
+template <class T, class Index, class Update>
+void CountInto(Tensor& bins, std::span<const Index> values, Update update) {
   const int64_t size = bins.dim(bins.rank() - 1);
   const int64_t rows = bins.size() / size;
   const int64_t length = std::ssize(values) / rows;
@@ -45,12 +45,11 @@ void CountInto(Tensor& bins, std::span<const Index> values, std::span<const T> w
     T* counts = bins.mutable_data<T>() + row * size;
     for (const int64_t end = i + length; i < end; ++i) {
       const Index value = values[i];
-      if (static_cast<uint64_t>(value) >= static_cast<uint64_t>(size)) {
+      if (static_cast<uint64_t>(value) >= static_cast<uint64_t>(size)) [[unlikely]] {
         Require(value >= 0, kIndexOutOfRange, "the input must not be negative, got {}", values[i]);
         continue;
       }
-      T& count = counts[value];
-      count = binary ? 1 : kernels::WrappingSum<T>(count, weights.empty() ? 1 : weights[i]);
+      counts[value] = update(counts[value], i);
     }
   }
 }
@@ -61,7 +60,12 @@ void Bincount(KernelContext& context, bool binary) {
       Tensor::Zeros(context.output_type(0).dtype, context.output_shape(0), context.account());
   Dispatch<int32_t, int64_t>(values.dtype(), [&]<class Index>(Index) {
     Dispatch<float, double, int32_t, int64_t>(bins.dtype(), [&]<class T>(T) {
-      CountInto(bins, values.values<Index>(), context.input(2).values<T>(), binary);
+      const std::span<const T> weights = context.input(2).values<T>();
+      const auto count = [&](auto update) { CountInto<T>(bins, values.values<Index>(), update); };
+      if (binary) return count([](T, int64_t) { return T{1}; });
+      if (weights.empty())
+        return count([](T old, int64_t) { return kernels::WrappingSum<T>(old, 1); });
+      count([weights](T old, int64_t i) { return kernels::WrappingSum<T>(old, weights[i]); });
     });
   });
   context.SetOutput(0, std::move(bins));

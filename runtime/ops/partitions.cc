@@ -83,7 +83,8 @@ void RunPartition(KernelContext& context) {
   const kernels::RowNumbers parts(ids, ids.size(), limits, kernels::BadIndex::kFail,
                                   context.workspace());
   std::vector<int64_t> sizes(context.num_outputs());
-  for (int64_t i = 0; i < parts.size(); ++i) ++sizes[parts.data()[i]];
+  const std::span numbers(parts.data(), parts.size());
+  for (const int64_t part : numbers) ++sizes[part];
   std::vector<std::byte*> next;
   for (int part = 0; part < context.num_outputs(); ++part) {
     Shape shape = context.output_shape(part);
@@ -92,10 +93,11 @@ void RunPartition(KernelContext& context) {
   }
   if (data.size() == 0) return;
   kernels::WithConstantSize(data.bytes() / ids.size(), [&](auto row_bytes) {
-    for (int64_t i = 0; i < parts.size(); ++i) {
-      std::byte*& to = next[parts.data()[i]];
-      kernels::CopyBytes(data.data() + i * row_bytes, to, row_bytes);
-      to += row_bytes;
+    const std::byte* from = data.data();
+    std::byte** const places = next.data();
+    for (const int64_t part : numbers) {
+      kernels::CopyBytes(from, std::exchange(places[part], places[part] + row_bytes), row_bytes);
+      from += row_bytes;
     }
   });
 }

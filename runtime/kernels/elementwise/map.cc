@@ -69,23 +69,4 @@ void Map(const MapLoop& loop, absl::Span<const Tensor* const> inputs, Tensor& ou
   }
 }
 
-void MapAll(const MapLoop& loop, Inputs inputs, Tensor& output, const Workspace& workspace) {
-  constexpr int64_t kTile = 1024;
-  const auto map_range = [&](int64_t begin, int64_t end) {
-    alignas(Buffer::kAlignment) std::byte tile[kTile * sizeof(double)];
-    for (int64_t at = begin; at < end; at += kTile) {
-      const int64_t skip = BytesBefore(output, at);
-      MapRun run{.inputs = {inputs[0]->data() + skip}, .count = std::min(kTile, end - at)};
-      for (size_t i = 1; i < inputs.size(); ++i) {
-        run.inputs[1] = inputs[i]->data() + skip;
-        run.output = i + 1 < inputs.size() ? tile : output.mutable_data() + skip;
-        loop.run(run);
-        run.inputs[0] = tile;
-      }
-    }
-  };
-  const double nanoseconds_each = loop.nanoseconds_each * static_cast<double>(inputs.size());
-  workspace.ForEachRange(output.size(), nanoseconds_each, kGranule, map_range);
-}
-
 }  // namespace graphd::kernels

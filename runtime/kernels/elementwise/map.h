@@ -15,9 +15,4 @@ namespace graphd::kernels {
 void Map(const MapLoop& loop, absl::Span<const Tensor* const> inputs, Tensor& output,
          const Workspace& workspace);
 
-// Combines two or more dense tensors of one shape from left to right, in one pass over memory.
-// Any of them may be the output.
-void MapAll(const MapLoop& loop, std::span<const Tensor* const> inputs, Tensor& output,
-            const Workspace& workspace);
-
 }  // namespace graphd::kernels

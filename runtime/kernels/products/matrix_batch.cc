@@ -17,6 +17,7 @@ MatrixBatch::MatrixBatch(const Tensor& tensor, const Shape& result)
 int64_t MatrixBatch::Offset(int64_t index) const {
   int64_t offset = 0;
   for (int axis = result_.rank() - 3; index > 0; index /= result_[axis--]) {
+    if (index < result_[axis]) return offset + index * strides_[axis];
     offset += index % result_[axis] * strides_[axis];
   }
   return offset;

@@ -14,8 +14,9 @@
 namespace graphd::kernels {
 namespace {
 
-// With fewer columns than this, each is summed by itself.
+// With fewer columns than this, each is summed by itself; with twice as many if they are short.
 constexpr int64_t kFewColumns = 4;
+constexpr int64_t kShortColumn = 64;
 constexpr int64_t kRowsBetweenChecks = 1 << 14;
 
 // Consecutive rows are `step` elements apart, in the input and the output alike.
@@ -47,7 +48,7 @@ template <class T>
 void Cumsum(const T* input, AxisSplit split, CumsumOptions options, T* output,
             const Workspace& workspace) {
   const RunningSum add = FindRunningSum(DTypeOf<T>());
-  const bool few_columns = split.inner < kFewColumns;
+  const bool few_columns = split.inner < (split.length <= kShortColumn ? 2 : 1) * kFewColumns;
   const int64_t step = options.reverse ? -split.inner : split.inner;
   const int64_t start = options.reverse ? (split.length - 1) * split.inner : 0;
   const int64_t rows = split.length - (options.exclusive ? 1 : 0);

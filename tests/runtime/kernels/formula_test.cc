@@ -53,5 +53,17 @@ TEMPLATE_TEST_CASE("a formula gives the bits of its steps on every processor", "
   });
 }
 
+TEST_CASE("the output of a formula may be any of its inputs") {
+  const MapLoop add = FindLoop(BinaryFn::kAdd, DType::kFloat32);
+  const Formula sum(3, {}, {{add, DType::kFloat32, {0, 1}}, {add, DType::kFloat32, {3, 2}}});
+  for (size_t overwritten = 0; overwritten < 3; ++overwritten) {
+    std::vector<Tensor> terms;
+    for (const float value : {1, 20, 300})
+      terms.push_back(testing::VectorOf(std::vector(2500, value)));
+    sum.Apply(terms, terms[overwritten], Workspace());
+    CHECK((testing::ElementsOf<float>(terms[overwritten]) == std::vector(2500, 321.0F)));
+  }
+}
+
 }  // namespace
 }  // namespace graphd::kernels

@@ -142,15 +142,5 @@ TEST_CASE("any operands broadcast, however the work is cut") {
   }
 }
 
-TEST_CASE("the output of a sum of many may be any of them") {
-  for (size_t overwritten = 0; overwritten < 3; ++overwritten) {
-    std::vector<Tensor> terms;
-    for (const float value : {1, 20, 300}) terms.push_back(VectorOf(std::vector(2500, value)));
-    const Tensor* inputs[] = {&terms[0], &terms[1], &terms[2]};
-    MapAll(FindLoop(BinaryFn::kAdd, DType::kFloat32), inputs, terms[overwritten], Workspace());
-    CHECK((ElementsOf<float>(terms[overwritten]) == std::vector(2500, 321.0F)));
-  }
-}
-
 }  // namespace
 }  // namespace graphd::kernels
