@@ -85,33 +85,34 @@ void ConvolveFused(KernelContext& context) {
   kernels::ConvolutionLayer& own = layers.list[fused.earlier.size()];
   own.filter = &context.input(1);
   kernels::ConvolutionSteps& steps = own.steps;
-  const bool channels_last = fused.channels_last;
-  Tensor pixels =
-      Tensor::Allocate(input.dtype(), kernels::ChannelsLast(layers.shape), context.account());
-  const auto convolve = [&] {
-    kernels::ConvolveInTurn(kernels::ChannelsLast(input), layers.list, pixels, context.workspace());
-  };
-  const Tensor image = channels_last ? pixels : kernels::ChannelsFirst(pixels);
-  if (image.shape() != context.output_shape(0)) {
-    const kernels::ConvolutionSteps all = std::exchange(steps, {steps.scale, steps.shift});
-    convolve();
-    return FinishBroadcast(image, context, all);
-  }
+  const Shape pixel_shape = kernels::ChannelsLast(layers.shape);
+  const Shape& shape = fused.channels_last ? pixel_shape : layers.shape;
   Tensor addend;
-  if (context.num_inputs() > 2 && channels_last && context.input(2).rank() == 1) {
+  const auto convolve = [&] {
+    const bool in_place = steps.residual != nullptr && addend.exclusive() &&
+                          kernels::MayOverwriteResidual(*own.filter);
+    Tensor pixels =
+        in_place ? addend : Tensor::Allocate(input.dtype(), pixel_shape, context.account());
+    kernels::ConvolveInTurn(kernels::ChannelsLast(input), layers.list, pixels, context.workspace());
+    return fused.channels_last ? pixels : kernels::ChannelsFirst(pixels);
+  };
+  if (shape != context.output_shape(0)) {
+    const kernels::ConvolutionSteps all = std::exchange(steps, {steps.scale, steps.shift});
+    return FinishBroadcast(convolve(), context, all);
+  }
+  if (context.num_inputs() > 2 && fused.channels_last && context.input(2).rank() == 1) {
     // A bias that is no constant.
-    addend = Tensor::Allocate(image.dtype(), steps.shift->shape(), context.account());
-    kernels::Map(FindLoop(kernels::BinaryFn::kAdd, image.dtype()), {steps.shift, &context.input(2)},
+    addend = Tensor::Allocate(input.dtype(), steps.shift->shape(), context.account());
+    kernels::Map(FindLoop(kernels::BinaryFn::kAdd, input.dtype()), {steps.shift, &context.input(2)},
                  addend, context.workspace());
     steps.shift = &addend;
   } else if (context.num_inputs() > 2) {
-    const Tensor residual = kernels::BroadcastView(context.input(2), image.shape());
-    addend =
-        channels_last ? kernels::Dense(residual, context.workspace()) : PixelsOf(residual, context);
+    const Tensor residual = kernels::BroadcastView(context.TakeInput(2), shape);
+    addend = fused.channels_last ? kernels::Dense(residual, context.workspace())
+                                 : PixelsOf(residual, context);
     steps.residual = &addend;
   }
-  convolve();
-  context.SetOutput(0, image);
+  context.SetOutput(0, convolve());
 }
 
 template <class Context>

@@ -49,6 +49,22 @@ def test_steps_after_a_convolution(session, convolved, steps, left_over):
     assert [event.op for event in session.trace([value], feeds)][1:] == left_over
 
 
+@pytest.mark.parametrize("channels", [5, 1100])
+@pytest.mark.parametrize("fetched", [False, True])
+def test_a_residual_is_overwritten_only_if_nothing_needs_it(session, convolved, channels, fetched):
+    residual, feeds = convolved
+    pixels, weights = floats(2, channels, 4, 6), floats(7, channels, 1, 1) / 30
+    image = session.placeholder(np.float32, [None] * 4)
+    value = session.op(
+        "AddV2", session.op("Convolution", image, weights), session.op("Neg", residual)
+    )
+    value = session.op("AddV2", session.op("Convolution", image, -2 * weights), value)
+    fetches = [value, session.op("Neg", residual)][: 1 + fetched]
+    expected = [-CONVOLVED - np.einsum("nchw,fcij->nfhw", pixels, weights), -CONVOLVED]
+    results = session.run(fetches, feeds | {image: pixels})
+    np.testing.assert_allclose(results, expected[: 1 + fetched], 1e-5, 1e-5)
+
+
 def hard_swish(s, x):
     ramp = s.op("AddV2", s.op("Mul", x, np.float32(1 / 6)), np.float32(0.5))
     return s.op("Mul", x, s.op("ClipByValue", ramp, ZERO, ONE))

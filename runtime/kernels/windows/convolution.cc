@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/kernels/windows/direct.h"
 #include "runtime/kernels/windows/patches.h"
 #include "runtime/kernels/windows/prepared_filter.h"
 #include "runtime/kernels/windows/window_loops.h"
@@ -52,6 +53,12 @@ void Convolve(const Tensor& input, const Tensor& filter, const Window& window,
     PreparedFilter<T>(filter, ChannelsOf(input), workspace)
         .Convolve(input, window, FinishOf<T>(steps), output.mutable_data<T>(), workspace);
   });
+}
+
+bool MayOverwriteResidual(const Tensor& filter) {
+  const int64_t channels = filter.dim(1);
+  return channels > 1 && filter.size() == filter.dim(0) * channels &&
+         channels * static_cast<int64_t>(SizeOf(filter.dtype())) <= kBlockDepthBytes;
 }
 
 void ClampAndActivate(const ConvolutionSteps& steps, Tensor& values, const Workspace& workspace) {

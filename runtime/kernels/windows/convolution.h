@@ -26,6 +26,10 @@ struct ConvolutionSteps {
 void Convolve(const Tensor& input, const Tensor& filter, const Window& window,
               const ConvolutionSteps& steps, Tensor& output, const Workspace& workspace);
 
+// Whether Convolve with this filter reads each element of a residual before it writes that of the
+// output, so that the two may be one.
+bool MayOverwriteResidual(const Tensor& filter);
+
 // The last two of the steps by themselves, in place, for a dense tensor of any shape.
 void ClampAndActivate(const ConvolutionSteps& steps, Tensor& values, const Workspace& workspace);
 

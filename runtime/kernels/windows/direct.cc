@@ -13,7 +13,6 @@ namespace graphd::kernels {
 namespace {
 
 // A block of the filter stays in the second-level cache, beside the next and the pixels' input.
-constexpr int64_t kBlockDepthBytes = 4096;
 constexpr int64_t kBlockBytes = 192 << 10;
 // Nothing prefetches the first block, so it must be small beside the work on it.
 constexpr int64_t kBlockBytesPerPixel = 1536;

@@ -6,6 +6,9 @@
 
 namespace graphd::kernels {
 
+// A longer sum rests in the output between its blocks.
+inline constexpr int64_t kBlockDepthBytes = 4096;
+
 // The plain sum, for any window. The input is as PaddedImage takes it, and the filter has a matrix
 // of (taps x input channels) x output channels for each group.
 template <class T>
