@@ -86,15 +86,19 @@ void SolveInPlace(const TriangularMatrix& matrix, Matrix<double> x, int64_t colu
                   const Workspace& workspace) {
   constexpr int64_t kStrip = 48;
   constexpr int64_t kLargeSize = 512;
+  constexpr int64_t kWorthSharing = 1 << 22;
   if (matrix.size == 0 || columns == 0) return;
-  // The products of a large matrix share out well. Of a small one, each thread takes some columns.
-  if (matrix.size >= kLargeSize)
-    return HWY_DYNAMIC_DISPATCH(SolveColumns)(matrix, x, columns, workspace);
-  workspace.ForEachRange(columns, 0.004 * matrix.size * matrix.size, kStrip,
-                         [&](int64_t begin, int64_t end) {
-                           HWY_DYNAMIC_DISPATCH(SolveColumns)
-                           (matrix, x.From(0, begin), end - begin, workspace.Serial());
-                         });
+  const auto solve = [&](int64_t begin, int64_t end, const Workspace& own) {
+    HWY_DYNAMIC_DISPATCH(SolveColumns)(matrix, x.From(0, begin), end - begin, own);
+  };
+  // The products of a large matrix share out well. Of a small one each thread takes some columns,
+  // if there are enough to pay for bringing the operands to its cache.
+  if (matrix.size >= kLargeSize) return solve(0, columns, workspace);
+  if (matrix.size * matrix.size * columns < kWorthSharing)
+    return solve(0, columns, workspace.Serial());
+  workspace.ForEachRange(
+      columns, 0.01 * matrix.size * matrix.size, kStrip,
+      [&](int64_t begin, int64_t end) { solve(begin, end, workspace.Serial()); });
 }
 
 }  // namespace graphd::kernels

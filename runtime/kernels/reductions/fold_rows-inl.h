@@ -40,12 +40,15 @@ HWY_INLINE V FoldEach(D d, const V* vectors, Combine combine) {
 // The same for fewer vectors, which are used up.
 template <class D, class V, class Combine>
 HWY_INLINE V FoldFew(D d, V* vectors, int64_t count, Combine combine) {
-  for (int64_t lanes = kLanes<D>; lanes > 1; lanes /= 2, count = (count + 1) / 2) {
+  int64_t lanes = kLanes<D>;
+  for (; count > 1; lanes /= 2, count = (count + 1) / 2) {
     for (int64_t i = 0; i < count; i += 2) {
       vectors[i / 2] = FoldPair(d, vectors[i], vectors[std::min(i + 1, count - 1)], combine);
     }
   }
-  return *vectors;
+  V last = *vectors;
+  for (; lanes > 1; lanes /= 2) last = FoldPair(d, last, last, combine);
+  return last;
 }
 
 // Folds `rows` vectors into a number each. `fill(first, count, vectors)` makes some of them.
