@@ -164,6 +164,8 @@ RECURRENT = [
         for op, attributes in CELLS
         for units, direction in [(201, "forward"), (3, "reverse"), (50, "bidirectional")]
     ),
+    # Threads share out the units of weights this large, and not the sequences.
+    *(recurrent(op, 371, "reverse", **attributes) for op, attributes in CELLS),
     recurrent("RNN", 7, "bidirectional", activations=["Relu", "Sigmoid"]),
     recurrent("GRU", 7, "forward", clip=0.2),
     recurrent("LSTM", 7, "forward", input_forget=1),

@@ -6,6 +6,7 @@
 #include "runtime/kernels/products/matmul.h"
 #include "runtime/kernels/products/packed_weights.h"
 #include "runtime/kernels/recurrent/cells.h"
+#include "runtime/kernels/recurrent/lockstep.h"
 #include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
@@ -39,8 +40,8 @@ class Direction {
         count_(count),
         units_(state.dim(3)),
         stride_(RoundUp(units_, gemm_.lanes)),
-        hidden_{state.mutable_data<T>() + (index * batch_ + first) * units_, units_},
-        cell_(hidden_.From(directions_ * batch_, 0)),
+        state_{state.mutable_data<T>() + (index * batch_ + first) * units_, units_},
+        cell_(state_.From(directions_ * batch_, 0)),
         outputs_{outputs.mutable_data<T>() + index * units_, directions_ * units_},
         scratch_(
             Tensor::Allocate(state.dtype(), {gates_ + 2, count, stride_}, workspace.account())),
@@ -49,18 +50,18 @@ class Direction {
             static_cast<T>(layer.clip)) {}
 
   void Run() {
-    const int64_t steps = layer_.projected.dim(0);
-    const Matrix<T> kept = hidden_;
-    for (int64_t i = 0; i < steps; ++i) {
-      step_ = layer_.reverse == (index_ == 0) ? steps - 1 - i : i;
-      workspace_.CheckCancelled();
-      next_ = Plane(gates_ + i % 2);
-      if (layer_.cell == Cell::kGru) ForEachPart([&](const Region& part) { ResetFirst(part); });
-      ForEachPart([&](const Region& part) { Step(part); });
-      hidden_ = next_;
+    const int64_t width = PartWidth();
+    const int64_t parts = DivideUp(units_, width);
+    Lockstep lockstep(steps_ * phases_, parts);
+    workspace_.ForEachTask(parts, [&](int64_t own_part) {
+      Direction own = *this;
+      lockstep.Join(own_part, workspace_, [&](int64_t phase, int64_t part) {
+        own.RunPhase(phase, {0, part * width, count_, std::min(width, units_ - part * width)});
+      });
+    });
+    for (int64_t i = 0; i < count_ && steps_ > 0; ++i) {
+      std::copy_n(&HiddenBefore(steps_)(i, 0), units_, &state_(i, 0));
     }
-    for (int64_t i = 0; i < count_ && steps > 0; ++i)
-      std::copy_n(&hidden_(i, 0), units_, &kept(i, 0));
   }
 
  private:
@@ -68,14 +69,21 @@ class Direction {
     return {scratch_.mutable_data<T>() + index * count_ * stride_, stride_};
   }
 
-  void ForEachPart(absl::FunctionRef<void(const Region&)> visit) const {
+  Matrix<T> HiddenBefore(int64_t turn) { return turn == 0 ? state_ : Plane(gates_ + turn % 2); }
+
+  int64_t PartWidth() const {
     const double nanoseconds = (count_ + 2.0) * gates_ * weights_.RowNanoseconds();
     const auto parts = static_cast<int64_t>(
         std::clamp<double>(nanoseconds / kShortestPartNanoseconds, 1, workspace_.threads()));
-    const int64_t width = RoundUp(DivideUp(units_, parts), gemm_.lanes);
-    workspace_.ForEachTask(DivideUp(units_, width), [&](int64_t i) {
-      visit({0, i * width, count_, std::min(width, units_ - i * width)});
-    });
+    return RoundUp(DivideUp(units_, parts), gemm_.lanes);
+  }
+
+  void RunPhase(int64_t phase, const Region& part) {
+    const int64_t turn = phase / phases_;
+    step_ = layer_.reverse == (index_ == 0) ? steps_ - 1 - turn : turn;
+    hidden_ = HiddenBefore(turn);
+    next_ = HiddenBefore(turn + 1);
+    phase % phases_ + 1 < phases_ ? ResetFirst(part) : Step(part);
   }
 
   // Straight on GEMM's tiles: a step is too short for blocks, and its parts may end within a panel.
@@ -169,6 +177,8 @@ class Direction {
   const PackedMatrices<T>& weights_;
   const Workspace& workspace_;
   const int gates_ = GatesOf(layer_.cell);
+  const int64_t steps_ = layer_.projected.dim(0);
+  const int64_t phases_ = layer_.cell == Cell::kGru ? 2 : 1;  // Of a step.
   const int64_t index_;
   const int64_t directions_;
   const int64_t batch_;
@@ -176,13 +186,15 @@ class Direction {
   const int64_t count_;
   const int64_t units_;
   const int64_t stride_;  // Of the planes, since tiles write whole vectors.
-  Matrix<T> hidden_;
-  Matrix<T> next_ = {};
+  const Matrix<T> state_;
   const Matrix<T> cell_;
   const Matrix<T> outputs_;
   Tensor scratch_;  // A plane for each gate, and two that take turns as the hidden state.
   const Arithmetic<T> math_;
+  // Of the step in hand. Each thread has a copy of the object.
   int64_t step_ = 0;
+  Matrix<T> hidden_ = {};
+  Matrix<T> next_ = {};
 };
 
 }  // namespace
