@@ -96,6 +96,7 @@ def test_independent_nodes_run_side_by_side(project):
         (op("Neg", "x.outpt"), "'x' has no output 'outpt'; did you mean 'output'?"),
         (op("Neg", [[1], [2, 3]]), "must be equally long"),
         ({"type": "constant", "value": 300, "dtype": "uint8"}, "300 does not fit uint8"),
+        ({"type": "write_npy", "input": ref("x"), "fname": "./y.npy"}, "'y' writes y.npy too"),
         ({"type": "extract", "compute": ref("x")}, "must be structures, but 'x' gives an array"),
     ],
 )

@@ -72,6 +72,17 @@ def test_the_cache_follows_a_models_bytes_and_not_its_name(project):
     assert "scan: done" in project.run()
 
 
+def test_a_model_that_is_replaced_during_a_run_is_not_taken_for_the_first(project):
+    tiny_deepmd.save(project / "a.pb", 0.1)
+    workflow = simulation(MD, deepmd("a.pb")) | {"sessions": {"first": "spoil", "_scan": "scan"}}
+    workflow["operations"] |= {
+        "one": {"type": "constant", "value": 1},
+        "spoil": {"type": "write_npy", "input": "${op:one}", "fname": "a.pb"},
+    }
+    output = project.write(workflow, water_box((1, 1, 1))).run(status=FAILED)
+    assert "a.pb has changed since this run began" in output
+
+
 def script(descriptor):
     return {
         "train_attr/training_script": json.dumps({"model": {"descriptor": {"type": descriptor}}})

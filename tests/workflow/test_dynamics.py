@@ -185,3 +185,30 @@ def test_steps_between_dumps_are_one_run(project, stub):
     [stats] = [session.stats for session in sessions if session.label not in before]
     assert stats.steps <= len(thermo(project)) + 1
     assert stats.handles < 100
+
+
+def test_simulations_with_one_seed_do_not_share_their_noise(project):
+    """Friction this strong leaves nothing in the momenta but the noise."""
+    driver = MD | {"ensemble": "nvt", "friction": 100, "steps": 1}
+    project.simulate([argon(2), argon(2, seed=1)], driver)
+    first, second = (project.frames(0, i)[-1].get_momenta().ravel() for i in range(2))
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("driver", "notice"),
+    [
+        ({"init": {"md_style": "nvt"}}, "'md_style' is not used: this is a minimisation"),
+        (MD | {"tend": 500}, "'tend' is not used: nve has no thermostat"),
+        (MD | {"ensemble": "nvt", "controller": {"params": {"Tdamp": 9}}}, "'Tdamp' is not used"),
+        (MD | {"md_style": "nvt", "friction": 1}, "'friction' is not used"),
+        ({"fmax": 0.01}, "no atom will move"),
+        ({"constraint": [1, 2]}, "each item of 'constraint' is a worker"),
+        ({"fmax": 0, "steps": 1}, "1 simulation, 1 not converged"),
+        (MD | {"temp": [10, 20]}, "all start from the input's momenta"),
+    ],
+)
+def test_a_driver_that_does_other_than_it_seems_says_so(project, driver, notice):
+    atoms = argon(1)
+    atoms.set_momenta(np.ones((len(atoms), 3)))
+    assert notice in project.write(simulation(driver), atoms).run()

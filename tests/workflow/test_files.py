@@ -67,6 +67,12 @@ def temperatures(project, count=1):
         ("read_stru", "read_str", "10: unknown type 'read_str'; did you mean 'read_stru'?"),
         ("fname", "fnam", "11: unknown key 'fnam' in 'read'; did you mean 'fname'?"),
         ("temp:", "tmep:", "18: unknown key 'tmep' in 'init'; did you mean 'temp'?"),
+        ("temp:", "temperature:", "18: unknown key 'temperature' in 'init'; did you mean 'temp'?"),
+        (
+            "stem: in}\nsessions:\n  _scan:",
+            "stem: in, names: a}\nmode: cyc\nsessions:\n  init: scan\n  iter:",
+            "1: the mode 'cyc' names its folders itself",
+        ),
         ("variables", "variabels", "12: unknown key 'variabels'; did you mean 'variables'?"),
         (
             "s.stem",

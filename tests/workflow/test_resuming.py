@@ -1,6 +1,7 @@
 """The cache, checkpoints, and runs that meet in one folder."""
 
 import json
+import shutil
 import signal
 
 import pytest
@@ -124,3 +125,27 @@ def test_a_second_run_in_the_folder_changes_nothing(project):
             first.send_signal(signal.SIGINT)
     assert first.returncode == INTERRUPTED
     assert project.frames()[0].get_temperature() == pytest.approx(10)
+
+
+def test_the_users_own_files_are_left_alone(project):
+    project.write(simulation(SHORT), argon(1))
+    project.run("--feed", "t=10")
+    node, folder = project / "_scan/0002.scan", project.candidate()
+    shutil.copytree(node / "w0", node / "w0_old")
+    shutil.copytree(folder, node / "w0/cand0_old")
+    (node / "work").mkdir()
+    before = sorted(node.rglob("*"))
+    assert "scan: cached" in project.run("--feed", "t=10")
+    assert sorted(node.rglob("*")) == before
+
+    node.symlink_to(node.rename(project / "elsewhere"))
+    assert "scan: cached" in project.run("--feed", "t=10")
+
+
+def test_a_file_that_appears_during_a_simulation_is_none_of_its_results(project):
+    project.write(simulation(SHORT), argon(1))
+    project.run("--feed", "t=10", "--target", f"unix:{project / 'none'}", status=FAILED)
+    (project.candidate() / "peek.xyz").touch()
+    project.run("--feed", "t=10")
+    (project.candidate() / "peek.xyz").unlink()
+    assert "scan: cached" in project.run("--feed", "t=10")

@@ -49,6 +49,11 @@ def test_numbered_species_need_their_elements(project):
     assert read(project, numbered, type_list=["Cl", "O"]) == [EXPECTED]
 
 
+def test_empty_text_does_not_swallow_the_next_key(project):
+    [atoms] = read(project, CLEAN.replace('pbc="T T T"', 'note= pbc="T T F"'))
+    assert list(atoms.pbc) == [True, True, False]
+
+
 @pytest.mark.parametrize("comment", ["", "Bob's water, E = -1.5 \"raw", "0.5"])
 def test_plain_xyz_is_not_periodic(project, comment):
     assert read(project, f"1\n{comment}\nH 1 2 3") == [Atoms("H", [[1, 2, 3]])]

@@ -38,6 +38,15 @@ std::string TakeToken(std::string_view& rest, std::string_view ends) {
   return token;
 }
 
+// After a key's "=". ASE writes empty text as nothing at all, so the next key may come first.
+std::string TakeValue(std::string_view& rest) {
+  const bool spaced = rest.find_first_of(kSpace) == 0;
+  SkipSpace(rest);
+  std::string_view ahead = rest;
+  TakeToken(ahead, " \t=");
+  return spaced && ahead.starts_with('=') ? "" : TakeToken(rest, kSpace);
+}
+
 std::vector<std::string_view> ItemsOf(std::string_view key, std::string_view value, size_t count) {
   std::vector<std::string_view> items = Words(value, kBetweenItems);
   Require(items.size() == count, kBadFile, "{} must have {} values, got {} in '{}'", key, count,
@@ -72,8 +81,7 @@ XyzColumns ReadXyzHeader(std::string_view line, Structure& structure) {
     const std::string key = TakeToken(line, " \t=");
     if (!line.starts_with('=')) continue;
     line.remove_prefix(1);
-    SkipSpace(line);
-    const std::string value = TakeToken(line, kSpace);
+    const std::string value = TakeValue(line);
     const std::string name = absl::AsciiStrToLower(key);
     if (name == "lattice") {
       const auto items = ItemsOf(key, value, 9);
@@ -85,7 +93,7 @@ XyzColumns ReadXyzHeader(std::string_view line, Structure& structure) {
       has_pbc = true;
     } else if (name == "properties") {
       columns = ReadProperties(value);
-    } else if (!key.empty()) {
+    } else if (!key.empty() && !value.empty()) {  // ASE misreads what follows empty text.
       structure.info.emplace_back(key, value);
     }
   }

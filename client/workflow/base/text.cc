@@ -46,7 +46,11 @@ std::optional<double> ParseNumber(std::string_view text) {
 std::string Suggestion(std::string_view name, const std::vector<std::string>& valid) {
   constexpr size_t kMostListed = 24;
   if (valid.empty()) return "; there are none";
-  const auto distance = [&](const std::string& other) { return EditDistance(name, other); };
+  const auto distance = [&](const std::string& other) {
+    // A word for its abbreviation, such as 'temperature' for 'temp', is as near as a slip.
+    const bool abbreviates = other.size() >= 4 && name.starts_with(other);
+    return abbreviates ? std::min<size_t>(EditDistance(name, other), 2) : EditDistance(name, other);
+  };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
   if (2 * distance(nearest) <= name.size() || valid.size() > kMostListed || valid.size() == 1) {
     return fmt::format("; did you mean '{}'?", nearest);

@@ -33,7 +33,7 @@ std::string BlowUp(const State<Tensor>& state) {
 std::string Summary(const Driver& driver, const Replica& replica) {
   const std::string steps = Counted(replica.step(), "step");
   if (driver.method != Method::kFire || (driver.steps == 0 && replica.goes_on())) return steps;
-  return fmt::format("{}converged in {}", replica.goes_on() ? "not " : "", steps);
+  return fmt::format("{} in {}", replica.goes_on() ? kNotConverged : "converged", steps);
 }
 
 // The state at a dump, and how long the files were after it.
@@ -128,7 +128,12 @@ void Simulate(Candidate& candidate, Services& services) {
   if (candidate.is_over()) return;
   Record{candidate.record.key, kStarted}.Write(candidate.folder);
   candidate.record = RunToEnd(candidate, services, steps_left);
-  candidate.record.Write(candidate.folder);
+  Names results;  // Not what the user has put beside them meanwhile.
+  if (candidate.record.state == kDone) {
+    for (const auto& file : Trajectory::NoSizes(candidate.simulation))
+      results.push_back(file.first);
+  }
+  candidate.record.Write(candidate.folder, results);
   if (candidate.is_over()) fs::remove(CheckpointPath(candidate.folder));
 }
 

@@ -5,9 +5,12 @@
 
 namespace graphd::workflow {
 
+inline constexpr std::string_view kNotConverged = "not converged";
+
 // A simulation and its folder.
 struct Candidate {
   bool is_over() const { return record.state >= Record::State::kFailed; }
+  bool ran_out_of_steps() const { return record.note.starts_with(kNotConverged); }
 
   Simulation simulation;
   fs::path folder;

@@ -49,6 +49,12 @@ Potential DeepmdPotential(const fs::path& model) {
   std::vector<const Element*> by_type;  // Null for a type that is no element.
   for (const std::string& symbol : file.type_map) by_type.push_back(FindElement(symbol));
   const auto predict = [=](Daemon& daemon, const GraphAtoms& atoms) {
+    // A late stage may be the first to need the model, long after the results were keyed on it.
+    daemon.Once("unchanged " + file.digest, [&] {
+      Require(Digest(ReadBytes(model)) == file.digest, kBadFile,
+              "{} has changed since this run began; run again", model.string());
+      return true;
+    });
     const ImportOptions options{.outputs = {"o_energy", "o_force", "o_virial"}};
     return Predict(daemon.session(), daemon.Import(model, file.digest, options), by_type, atoms);
   };

@@ -1,16 +1,8 @@
 #include "client/workflow/dynamics/driver.h"
 
-#include <absl/strings/str_split.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "client/workflow/base/text.h"
-
 namespace graphd::workflow {
 namespace {
 
-constexpr size_t kMostDrivers = 10'000;
 const Names kControllerKeys = {"Tdamp", "friction", "friction_seed"};
 
 Method MethodOf(const Setting& settings) {
@@ -37,76 +29,7 @@ std::optional<int64_t> FirstSeed(const Setting& settings, const Names& keys) {
   return std::nullopt;
 }
 
-// "START:STOP:STEP", with the stop. Any other value stands for itself.
-std::vector<Setting> Expanded(const Setting& value) {
-  const Names parts = absl::StrSplit(value.text, ':');
-  if (parts.size() != 3 || value.key == "constraint") return {value};
-  const double start = ParseNumber(parts[0]).value_or(NAN);
-  const double step = ParseNumber(parts[2]).value_or(NAN);
-  const double steps = (ParseNumber(parts[1]).value_or(NAN) - start) / step + 1e-9;
-  if (!(steps >= 0 && steps < kMostDrivers)) {
-    value.Refuse("'{}' is not a range START:STOP:STEP of 1 to {} numbers", value.text,
-                 kMostDrivers);
-  }
-  std::vector<Setting> values(static_cast<size_t>(steps) + 1, value);
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i].text = fmt::format("{:.15g}", start + i * step);
-  return values;
-}
-
-// All the values that `value` stands for. A map's keys go in sorted order, the last one fastest.
-std::vector<Setting> FanOut(const Setting& value) {
-  if (value.is_scalar()) return Expanded(value);
-  std::vector<Setting> all;
-  if (value.form == Setting::Form::kList) {
-    for (const Setting& item : value.Items())
-      std::ranges::move(FanOut(item), std::back_inserter(all));
-    return all;
-  }
-  all = {value};
-  std::vector<Setting> entries = value.items;
-  std::ranges::sort(entries, {}, &Setting::key);
-  for (const Setting& entry : entries) {
-    const std::vector<Setting> choices = FanOut(entry);
-    if (all.size() * choices.size() > kMostDrivers)
-      entry.Refuse("the lists make over {} workers", kMostDrivers);
-    for (const Setting& partial : std::exchange(all, {})) {
-      for (const Setting& choice : choices) all.emplace_back(partial).Set(entry.key, choice);
-    }
-  }
-  return all;
-}
-
 }  // namespace
-
-const Names& DriverKeys() {
-  static const Names keys = {"task",
-                             "backend",
-                             "steps",
-                             "dump_period",
-                             "ckpt_period",
-                             "constraint",
-                             "md_style",
-                             "ensemble",
-                             "controller",
-                             "timestep",
-                             "temp",
-                             "tend",
-                             "Tdamp",
-                             "friction",
-                             "press",
-                             "Pdamp",
-                             "velocity_seed",
-                             "random_seed",
-                             "ignore_atoms_velocities",
-                             "remove_translation",
-                             "remove_rotation",
-                             "min_style",
-                             "fmax",
-                             "maxstep",
-                             "ignore_convergence"};
-  return keys;
-}
 
 Driver::Driver(const Setting& settings) : method(MethodOf(settings)) {
   Setting all = settings;
@@ -165,18 +88,6 @@ Setting Driver::Recipe() const {
   recipe.Override(
       Setting::Map({{"ensemble", "nvt"}, {"tend", final_temperature}, {"controller", controller}}));
   return recipe;
-}
-
-std::vector<Driver> ReadDrivers(const Setting& node) {
-  Setting merged = node;
-  for (const char* part : {"init", "run"}) {
-    node.Get(part).AllowOnly(DriverKeys());
-    merged.Erase(part);
-    merged.Override(node.Get(part));
-  }
-  std::vector<Driver> drivers;
-  for (const Setting& settings : FanOut(merged)) drivers.emplace_back(settings);
-  return drivers;
 }
 
 }  // namespace graphd::workflow

@@ -38,10 +38,4 @@ struct Driver {
   bool is_new_style;
 };
 
-// The keys of a driver, which may also stand under its `init` and `run`.
-const Names& DriverKeys();
-
-// A driver for each combination of the lists and ranges in the node's settings.
-std::vector<Driver> ReadDrivers(const Setting& node);
-
 }  // namespace graphd::workflow

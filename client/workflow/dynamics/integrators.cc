@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "client/workflow/atoms/xyz.h"
 #include "client/workflow/dynamics/velocities.h"
 
 namespace graphd::workflow {
@@ -51,10 +52,18 @@ void Thermostatted(Motion& m) {
 // Langevin's equation, split as by Bussi and Parrinello. The noise follows from the seed and the
 // step, so a simulation that resumes meets the same.
 
-State<Tensor> LangevinState(const Structure&, const Driver& driver) {
+// Simulations that meet the same noise fall into step, so neither two structures nor two stages of
+// one may share it.
+int64_t NoiseSeed(const Structure& start, const Driver& driver) {
+  const std::string digest =
+      Digest(std::to_string(SeedOrRandom(driver.noise_seed)) + FormatXyz(start, Digits::kExact));
+  return std::stoll(digest.substr(0, 15), nullptr, 16);
+}
+
+State<Tensor> LangevinState(const Structure& structure, const Driver& driver) {
   State<Tensor> state =
       ThermostatState(driver, {{"decay", std::exp(-driver.friction * driver.timestep / 2)}});
-  state["seed"] = Tensor::Scalar(SeedOrRandom(driver.noise_seed));
+  state["seed"] = Tensor::Scalar(NoiseSeed(structure, driver));
   return state;
 }
 

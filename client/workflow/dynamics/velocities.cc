@@ -15,6 +15,13 @@ void StopFrozen(const Structure& structure, Vectors& momenta) {
   }
 }
 
+Vectors OwnMomenta(const Structure& structure) {
+  Vectors momenta = structure.momenta;
+  momenta.resize(structure.size());
+  StopFrozen(structure, momenta);
+  return momenta;
+}
+
 double Kinetic(const Structure& structure, const Vectors& momenta) {
   double energy = 0;
   for (size_t i = 0; i < momenta.size(); ++i)
@@ -83,13 +90,16 @@ double DegreesOfFreedom(const Structure& structure) {
   return count;
 }
 
+bool KeepsMomenta(const Structure& structure, const Driver& driver) {
+  return driver.method != Method::kFire && !driver.ignores_momenta &&
+         Kinetic(structure, OwnMomenta(structure)) > 0;
+}
+
 std::vector<Vector3> InitialMomenta(const Structure& structure, const Driver& driver) {
   if (driver.method == Method::kFire) return Vectors(structure.size());
-  Vectors momenta = structure.momenta;
-  momenta.resize(structure.size());
-  StopFrozen(structure, momenta);
-  if (!driver.ignores_momenta && Kinetic(structure, momenta) > 0) return momenta;
+  if (KeepsMomenta(structure, driver)) return OwnMomenta(structure);
 
+  Vectors momenta(structure.size());
   std::mt19937_64 random(SeedOrRandom(driver.velocity_seed));
   std::normal_distribution<double> normal;
   for (size_t atom = 0; atom < structure.size(); ++atom) {

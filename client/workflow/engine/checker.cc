@@ -70,6 +70,10 @@ const Node& Checker::Inline(const Setting& written, const NodeType& type, bool n
   return Declare(settings, type, needed);
 }
 
+const std::string& Checker::WriterOf(const fs::path& file, const Node& asking) {
+  return writers_.try_emplace(fs::weakly_canonical(fs::absolute(file)), asking.name).first->second;
+}
+
 Checker::Named* Checker::TryLookUp(const Setting& reference) {
   const bool variable = reference.form == Form::kVariable;
   auto& section = variable ? variables_ : operations_;

@@ -21,6 +21,8 @@ class Checker {
   const Node& Find(const Setting& reference);
   // A node that has no name in the file.
   const Node& Inline(const Setting& settings, const NodeType& type, bool needed);
+  // The name of the first node to ask for the file, which alone may write it.
+  const std::string& WriterOf(const fs::path& file, const Node& asking);
   Services& services() const { return services_; }
 
  private:
@@ -46,6 +48,7 @@ class Checker {
   std::map<std::string, Named> operations_;
   std::list<Node> nodes_;
   std::vector<Named*> open_;
+  std::map<fs::path, std::string> writers_;
   Names faults_;
 };
 

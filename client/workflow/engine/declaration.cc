@@ -89,6 +89,17 @@ fs::path Declaration::File(const Setting& path) const {
   return file;
 }
 
+fs::path Declaration::OutputFile(const Setting& path) const {
+  fs::path file = path.Text();
+  if (std::error_code ignored; file.filename().empty() || fs::is_directory(file, ignored)) {
+    path.Refuse("'{}' is not the name of a file", path.text);
+  }
+  if (!needed_) return file;
+  const std::string writer = At(path, [&] { return checker_.WriterOf(file, node_); });
+  if (writer != node_.name) path.Refuse("'{}' writes {} too", writer, path.text);
+  return file;
+}
+
 void Declaration::Unavailable(const Setting& at, const std::string& message) const {
   if (needed_) at.Refuse("{}", message);
   checker_.services().console.Complain(

@@ -33,6 +33,8 @@ class Declaration {
 
   // A file or folder that must exist.
   fs::path File(const Setting& path) const;
+  // A file that this node writes, and no other.
+  fs::path OutputFile(const Setting& path) const;
   // For what is well written but cannot be had. It is an error only if the node is needed.
   void Unavailable(const Setting& at, const std::string& message) const;
   // One line for the user, if the node is needed.

@@ -53,10 +53,8 @@ std::vector<Entry> ReadEntries(const Setting& file) {
   std::vector<Entry> written;
   for (const Setting& entry : sessions.Entries()) written.push_back(ReadEntry(entry));
   if (written.empty()) sessions.Refuse("'sessions' names no operation to run");
-  if (const Setting names = file.Get("placeholders").Get("names");
-      names.form != Setting::Form::kNull) {
-    Rename(written, names);
-  }
+  const Setting names = file.Get("placeholders").Get("names");
+  if (names.form != Setting::Form::kNull) Rename(written, names);
 
   const Setting configs = file.Get("configs");
   configs.AllowOnly({"mode", "steps"});
@@ -66,6 +64,8 @@ std::vector<Entry> ReadEntries(const Setting& file) {
   std::vector<Entry> entries;
   if (name == "cyc") {
     sessions.AllowOnly({"init", "iter"});
+    if (names.form != Setting::Form::kNull)
+      names.Refuse("the mode 'cyc' names its folders itself; move them with -d");
     entries.push_back(ReadEntry(sessions["init"]));
     AddPasses(entries, "", ReadEntry(sessions["iter"]).operation, file.Get("repeat", 1));
   } else {

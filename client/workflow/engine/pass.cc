@@ -42,7 +42,8 @@ void Pass::Number(const Node& node) {
 void Pass::FindRenumberedFolders() {
   std::map<std::string, fs::path> strays;
   for (const fs::path& folder : Subfolders(options_.folder)) {
-    if (fs::is_symlink(folder)) {
+    // Share() makes its links anew. An absolute one is the user's, perhaps to another disk.
+    if (fs::is_symlink(folder) && fs::read_symlink(folder).is_relative()) {
       if (!services_.dry_run && !NodeNameOf(folder).empty()) fs::remove(folder);
     } else if (std::ranges::count(steps_, folder, &Step::folder) == 0) {
       strays.emplace(NodeNameOf(folder), folder);
@@ -135,7 +136,12 @@ Outcome Task::Cached(const Setting& recipe, const std::function<std::string()>& 
   if (record.state == Record::State::kDone) return {Status::kCached, record.note};
   if (dry_run()) return {Status::kWouldRun};
   const std::string note = write();
-  Record{key, Record::State::kDone, note}.Write(folder());
+  Names results;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder())) {
+    const fs::path extension = file.path().extension();
+    if (extension == ".xyz" || extension == ".npy") results.push_back(file.path().filename());
+  }
+  Record{key, Record::State::kDone, note}.Write(folder(), results);
   return {Status::kDone, note};
 }
 

@@ -2,8 +2,6 @@
 
 #include <absl/strings/ascii.h>
 
-#include <set>
-
 #include "client/workflow/engine/html.h"
 
 namespace graphd::workflow {
@@ -28,25 +26,6 @@ svg polyline { fill: none; stroke-width: 1.3; stroke-linejoin: round; stroke-lin
 .legend { font-size: 13px; } .legend span { margin-right: 1em; display: inline-block; }
 </style>
 )";
-
-void PrintBranch(const Pass& pass, const Node& node, const std::string& lead,
-                 const std::string& indent, std::set<const Node*>& shown) {
-  const Step& step = pass.StepOf(node);
-  const bool first = shown.insert(&node).second;
-  const std::string& note = step.outcome.note;
-  pass.services().console.Say(node.is_variable()
-                                  ? fmt::format("{}{} ({})", lead, node.name, node.type->name)
-                                  : fmt::format("{}{} ({}): {}{}", lead,
-                                                step.folder.filename().string(), node.type->name,
-                                                first ? ToString(step.outcome.status) : "as above",
-                                                first && !note.empty() ? ", " + note : ""));
-  if (!first || node.is_variable()) return;
-  for (const Node* input : node.inputs) {
-    const bool last = input == node.inputs.back();
-    PrintBranch(pass, *input, indent + (last ? "└─ " : "├─ "), indent + (last ? "   " : "│  "),
-                shown);
-  }
-}
 
 std::string Link(const fs::path& target, const fs::path& folder, std::string_view text) {
   if (target.empty() || !fs::exists(target)) return Escaped(text);
@@ -90,12 +69,6 @@ std::string Section(const Figures& figures, const fs::path& folder) {
 }
 
 }  // namespace
-
-void PrintTree(const Pass& pass) {
-  std::set<const Node*> shown;
-  pass.services().console.Say(pass.options().folder.string());
-  PrintBranch(pass, *pass.steps().back().node, "└─ ", "   ", shown);
-}
 
 fs::path WriteReport(const Pass& pass, Status status) {
   const fs::path& folder = pass.options().folder;

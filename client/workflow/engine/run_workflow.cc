@@ -5,6 +5,7 @@
 #include "client/workflow/engine/entries.h"
 #include "client/workflow/engine/pass.h"
 #include "client/workflow/engine/report.h"
+#include "client/workflow/engine/tree.h"
 #include "client/workflow/file/workflow_file.h"
 
 namespace graphd::workflow {
@@ -40,12 +41,12 @@ class Round {
     Store& store = stores_.emplace_back(folder, services_.dry_run, services_.console);
     Pass pass({.folder = folder, .quiet = services_.dry_run}, {&root}, {}, store, services_);
     for (const Pass& earlier : passes_) pass.Share(earlier);
-    if (entry.is_pass && !services_.dry_run) fs::remove(folder / "FINISHED");
+    if (entry.is_pass && !services_.dry_run) fs::remove(folder / kFinishedFile);
     const Status status = pass.Run();
     if (services_.dry_run) {
       PrintTree(pass);
     } else {
-      if (entry.is_pass && HasResults(status)) WriteFile(folder / "FINISHED", "");
+      if (entry.is_pass && HasResults(status)) WriteFile(folder / kFinishedFile, "");
       services_.console.Say(fmt::format("{}: {}; see {}", folder.string(), ToString(status),
                                         WriteReport(pass, status).string()));
     }

@@ -48,10 +48,7 @@ void KeepEarlier(const fs::path& file, Console& console) {
 
 Action WriteArray(Declaration& node) {
   const Reference input = node.Input(node["input"], kArray);
-  const fs::path file = node["fname"].Text();
-  if (std::error_code ignored; file.filename().empty() || fs::is_directory(file, ignored)) {
-    node["fname"].Refuse("'{}' is not the name of a file", file.string());
-  }
+  const fs::path file = node.OutputFile(node["fname"]);
   node.AddPort("output", kArray);
   return [=](Task& task) {
     const Array& array = task.Input<Array>(input);

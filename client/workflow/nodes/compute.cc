@@ -5,6 +5,7 @@
 #include "client/workflow/base/text.h"
 #include "client/workflow/dynamics/figures.h"
 #include "client/workflow/dynamics/trajectory.h"
+#include "client/workflow/dynamics/velocities.h"
 #include "client/workflow/engine/declaration.h"
 #include "client/workflow/engine/pass.h"
 #include "client/workflow/nodes/computer.h"
@@ -14,8 +15,6 @@ namespace graphd::workflow {
 namespace {
 
 using enum Record::State;
-
-constexpr std::string_view kFinishedFile = "FINISHED";
 
 // By driver and then structure.
 std::vector<Candidate> CandidatesOf(const Task& task, const Computer& computer,
@@ -40,8 +39,8 @@ std::vector<Candidate> CandidatesOf(const Task& task, const Computer& computer,
 
 void ClaimFolders(const Task& task, std::vector<Candidate>& candidates) {
   std::set<fs::path> abandoned;
-  for (const fs::path& worker : Subfolders(task.folder(), "w")) {
-    for (const fs::path& folder : Subfolders(worker, "cand")) abandoned.insert(folder);
+  for (const fs::path& worker : NumberedSubfolders(task.folder(), "w")) {
+    for (const fs::path& folder : NumberedSubfolders(worker, "cand")) abandoned.insert(folder);
     if (!task.dry_run()) fs::remove(worker / kFinishedFile);
   }
   std::vector<Store::Slot> slots;
@@ -56,7 +55,7 @@ void ClaimFolders(const Task& task, std::vector<Candidate>& candidates) {
   for (const Candidate& candidate : candidates) {
     if (!candidate.is_over()) candidate.simulation.Save(candidate.folder);
   }
-  for (const fs::path& worker : Subfolders(task.folder(), "w")) {
+  for (const fs::path& worker : NumberedSubfolders(task.folder(), "w")) {
     if (fs::is_empty(worker)) fs::remove(worker);
   }
 }
@@ -82,9 +81,13 @@ Outcome Result(const Task& task, std::span<const Candidate> candidates, size_t c
   const size_t done = Count(candidates, kDone);
   const size_t failed = Count(candidates, kFailed);
   const std::string all = Counted(candidates.size(), "simulation");
-  if (cached == candidates.size()) return {Status::kCached, all};
-  if (done == candidates.size())
-    return {Status::kDone, cached > 0 ? fmt::format("{}, {} cached", all, cached) : all};
+  if (done == candidates.size()) {
+    Outcome outcome{cached == done ? Status::kCached : Status::kDone, all};
+    if (cached > 0 && cached < done) outcome.note += fmt::format(", {} cached", cached);
+    if (const size_t count = std::ranges::count_if(candidates, &Candidate::ran_out_of_steps))
+      outcome.note += fmt::format(", {} {}", count, kNotConverged);
+    return outcome;
+  }
   std::string note = fmt::format("{} of {} finished", done, all);
   for (const Candidate& candidate : candidates) {
     if (candidate.record.state != kFailed) continue;
@@ -98,6 +101,11 @@ Outcome Result(const Task& task, std::span<const Candidate> candidates, size_t c
   return {done + failed < candidates.size() ? Status::kPending : Status::kFailed, note};
 }
 
+bool StartsFromInputMomenta(const Candidate& candidate) {
+  return candidate.record.state == kEmpty &&
+         KeepsMomenta(candidate.simulation.structure, candidate.simulation.driver);
+}
+
 Outcome Schedule(const Task& task, const Computer& computer, std::span<Candidate> candidates,
                  int64_t batch_size) {
   const size_t cached = Count(candidates, kDone);
@@ -105,6 +113,12 @@ Outcome Schedule(const Task& task, const Computer& computer, std::span<Candidate
   for (size_t first = 0, each = candidates.size() / computer.drivers.size();
        first < candidates.size(); first += each) {
     workers.push_back({candidates[first].folder.parent_path(), candidates.subspan(first, each)});
+  }
+  if (workers.size() > 1 && std::ranges::any_of(candidates, StartsFromInputMomenta)) {
+    task.services().console.Say(
+        task.folder().string() +
+        ": the workers all start from the input's momenta, whatever their 'temp' or "
+        "'velocity_seed'; 'ignore_atoms_velocities: true' draws new ones");
   }
   if (!std::ranges::all_of(candidates, &Candidate::is_over))
     computer.scheduler(workers, batch_size, task.services());

@@ -54,16 +54,8 @@ std::any BuildComputer(Declaration& node) {
   return computer;
 }
 
-Names WithParts(Names keys) {
-  keys.insert(keys.end(), {"init", "run"});
-  return keys;
-}
-
 const RegisterNodeTypes kTypes{
     {.name = "potter", .keys = {"name", "params"}, .build = BuildPotter},
-    {.name = "driver",
-     .keys = WithParts(DriverKeys()),
-     .build = [](Declaration& node) { return ReadDrivers(node.settings()); }},
     {.name = "scheduler", .keys = {"*"}, .build = BuildScheduler},
     {.name = "computer",
      .keys = {"potter", "driver", "scheduler", "batchsize", "estimate_uncertainty"},

@@ -17,17 +17,6 @@ bool HasFiles(const fs::path& folder, const Setting& sizes) {
   });
 }
 
-Setting SizesOfResults(const fs::path& folder) {
-  Setting sizes = Setting::Map();
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    const fs::path extension = file.path().extension();
-    if (extension == ".xyz" || extension == ".npy" || extension == ".out") {
-      sizes.Set(file.path().filename(), file.file_size());
-    }
-  }
-  return sizes;
-}
-
 }  // namespace
 
 Setting ReadVersioned(const fs::path& path) {
@@ -62,13 +51,14 @@ Record Record::Read(const fs::path& folder) {
   }
 }
 
-void Record::Write(const fs::path& folder) const {
-  WriteVersioned(
-      folder / kRecordFile,
-      Setting::Map({{"key", key},
-                    {"state", kStateNames[static_cast<int>(state)]},
-                    {"note", note},
-                    {"files", state == State::kDone ? SizesOfResults(folder) : Setting()}}));
+void Record::Write(const fs::path& folder, const Names& results) const {
+  Setting sizes = Setting::Map();
+  for (const std::string& name : results) sizes.Set(name, fs::file_size(folder / name));
+  WriteVersioned(folder / kRecordFile,
+                 Setting::Map({{"key", key},
+                               {"state", kStateNames[static_cast<int>(state)]},
+                               {"note", note},
+                               {"files", sizes}}));
 }
 
 }  // namespace graphd::workflow

@@ -21,8 +21,8 @@ struct Record {
 
   // No key, if the folder has no readable record, or has lost a part of its finished results.
   static Record Read(const fs::path& folder);
-  // With kDone, it notes the sizes of the files that are there.
-  void Write(const fs::path& folder) const;
+  // The record holds for as long as the files `results` keep their sizes.
+  void Write(const fs::path& folder, const Names& results = {}) const;
 
   std::string key;
   State state = State::kEmpty;

@@ -74,14 +74,22 @@ Record Store::Fill(const Slot& slot) {
   return record;
 }
 
-std::vector<fs::path> Subfolders(const fs::path& parent, std::string_view prefix) {
+std::vector<fs::path> Subfolders(const fs::path& parent) {
   std::vector<fs::path> folders;
   if (!fs::is_directory(parent)) return folders;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
-    if (entry.is_directory() && entry.path().filename().string().starts_with(prefix)) {
-      folders.push_back(entry.path());
-    }
+    if (entry.is_directory()) folders.push_back(entry.path());
   }
+  return folders;
+}
+
+std::vector<fs::path> NumberedSubfolders(const fs::path& parent, std::string_view prefix) {
+  std::vector<fs::path> folders = Subfolders(parent);
+  std::erase_if(folders, [&](const fs::path& folder) {
+    const std::string name = folder.filename();
+    return !name.starts_with(prefix) || name == prefix ||
+           name.find_first_not_of("0123456789", prefix.size()) != std::string::npos;
+  });
   return folders;
 }
 

@@ -11,6 +11,9 @@ namespace graphd::workflow {
 // Another process is at work where this one wants to be.
 inline constexpr Reason kBusy{"BUSY", Code::kAborted};
 
+// Marks a worker or a pass as done, for scripts that were written for GDPy. Nothing here reads it.
+inline constexpr std::string_view kFinishedFile = "FINISHED";
+
 // The folder of a session entry. It deletes no result: what is no longer wanted goes on a shelf,
 // the folder `superseded`, and comes back when its key is wanted again. Safe across threads.
 class Store {
@@ -42,7 +45,9 @@ class Store {
   std::multimap<std::string, fs::path> shelf_;  // By key.
 };
 
-// The folders in `parent` whose names start with `prefix`, in no order.
-std::vector<fs::path> Subfolders(const fs::path& parent, std::string_view prefix = "");
+// The folders in `parent`, in no order.
+std::vector<fs::path> Subfolders(const fs::path& parent);
+// Those named by `prefix` and a number. Any other, such as w0_old, is the user's.
+std::vector<fs::path> NumberedSubfolders(const fs::path& parent, std::string_view prefix);
 
 }  // namespace graphd::workflow
