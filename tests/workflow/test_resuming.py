@@ -99,6 +99,27 @@ def test_results_follow_a_node_whose_number_changes(project):
     assert "0003.scan: cached" in project.write(workflow).run("--feed", "t=10")
 
 
+def test_results_follow_a_node_from_entry_to_entry(project):
+    workflow = simulation(SHORT)
+    project.write(workflow, argon(1)).run("--feed", "t=10")
+    before = results(project)
+    for entries in (["a", "_scan"], ["_scan", "a"], ["a"], ["_scan"], ["a", "_scan"]):
+        project.write(workflow | {"sessions": dict.fromkeys(entries, "scan")})
+        assert "would run" not in project.run("--feed", "t=10", "--dry-run")
+        assert "scan: cached" in project.run("--feed", "t=10")
+        assert results(project) == before
+    assert not list(project.folder.rglob("superseded"))
+
+    shutil.rmtree(project / "a")
+    assert "scan: done" in project.write(workflow).run("--feed", "t=10")
+
+
+def test_a_dry_run_knows_that_a_blow_up_stays_failed(project):
+    project.write(simulation({"task": "md", "timestep": 1e6, "steps": 1}), argon(1))
+    project.run(status=FAILED)
+    assert "(compute): failed" in project.run("--dry-run", status=FAILED)
+
+
 @pytest.mark.parametrize("lost", ["traj.xyz", "result.json"])
 def test_a_result_that_lost_a_file_runs_again(project, lost):
     project.write(simulation(SHORT), argon(1)).run("--feed", "t=10")

@@ -10,13 +10,6 @@ namespace {
 // Most of them only wait, for their inputs or for the daemon.
 constexpr size_t kMostThreads = 256;
 
-// Of a folder NNNN.NAME.
-std::string NodeNameOf(const fs::path& folder) {
-  const std::string name = folder.filename();
-  const size_t dot = name.find_first_not_of("0123456789");
-  return dot >= 4 && dot < name.size() && name[dot] == '.' ? name.substr(dot + 1) : "";
-}
-
 }  // namespace
 
 Pass::Pass(Options options, const std::vector<const Node*>& roots, Given given, Store& store,
@@ -36,45 +29,6 @@ void Pass::Number(const Node& node) {
   }
   numbers_.emplace(&node, steps_.size());
   steps_.push_back({&node, std::move(folder), {.status = Status::kCached}});
-}
-
-// A node that is added to a file shifts the numbers of others, whose results are as good as ever.
-void Pass::FindRenumberedFolders() {
-  std::map<std::string, fs::path> strays;
-  for (const fs::path& folder : Subfolders(options_.folder)) {
-    // Share() makes its links anew. An absolute one is the user's, perhaps to another disk.
-    if (fs::is_symlink(folder) && fs::read_symlink(folder).is_relative()) {
-      if (!services_.dry_run && !NodeNameOf(folder).empty()) fs::remove(folder);
-    } else if (std::ranges::count(steps_, folder, &Step::folder) == 0) {
-      strays.emplace(NodeNameOf(folder), folder);
-    }
-  }
-  for (Step& step : steps_) {
-    if (step.folder.empty() || fs::exists(step.folder)) continue;
-    const auto stray = strays.extract(step.node->name);
-    if (!stray) continue;
-    if (services_.dry_run) {
-      step.folder = stray.mapped();
-    } else {
-      fs::rename(stray.mapped(), step.folder);
-      services_.console.Say(
-          fmt::format("{} is now {}", stray.mapped().string(), step.folder.string()));
-    }
-  }
-}
-
-void Pass::Share(const Pass& earlier) {
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    Step& step = steps_[i];
-    if (shared_[i] || step.folder.empty() || !earlier.numbers_.contains(step.node)) continue;
-    const Step& original = earlier.StepOf(*step.node);
-    shared_[i] = true;
-    step.outcome = original.outcome;
-    if (services_.dry_run || !fs::exists(original.folder)) continue;
-    if (fs::exists(step.folder)) store_.Claim({}, {step.folder});
-    fs::remove(step.folder);
-    fs::create_directory_symlink(fs::relative(original.folder, options_.folder), step.folder);
-  }
 }
 
 Status Pass::Run() {

@@ -31,6 +31,9 @@ class Pass {
 
   // Takes over what another entry has run, and links to its folders.
   void Share(const Pass& earlier);
+  // After that, moves here the results of its other nodes that lie with a later entry, or with one
+  // that it used to share them with. Each leaves a link behind.
+  void TakeOver(const std::vector<fs::path>& later_entries);
   // Runs each node once its inputs have results, independent ones side by side. Returns the worst
   // status.
   Status Run();
@@ -46,6 +49,7 @@ class Pass {
  private:
   void Number(const Node& node);
   void FindRenumberedFolders();
+  void Move(const fs::path& from, const fs::path& to) const;
   Outcome Attempt(const Step& step);
 
   const Options options_;
@@ -53,6 +57,7 @@ class Pass {
   Store& store_;
   Services& services_;
   std::vector<Step> steps_;
+  std::map<std::string, fs::path> elsewhere_;  // Folders of other entries, by the name of the node.
   std::map<const Node*, size_t> numbers_;
   std::vector<bool> shared_;  // By number.
 };

@@ -24,7 +24,7 @@ class Round {
       if (waits || services_.stop.stop_requested()) break;
       if (entry.is_pass) passes_.clear();
       try {
-        worst = std::max(worst, RunEntry(entry));
+        worst = std::max(worst, RunEntry(entry, {&entry + 1, entries.data() + entries.size()}));
       } catch (const Error& error) {
         if (!error.Is(kBusy)) throw;
         services_.console.Complain(error.what());
@@ -35,12 +35,20 @@ class Round {
   }
 
  private:
-  Status RunEntry(const Entry& entry) {
-    const fs::path folder = fs::path(arguments_.directory) / entry.folder;
+  fs::path FolderOf(const Entry& entry) const {
+    return fs::path(arguments_.directory) / entry.folder;
+  }
+
+  Status RunEntry(const Entry& entry, std::span<const Entry> later) {
+    const fs::path folder = FolderOf(entry);
     const Node& root = checker_.Find(entry.operation);
     Store& store = stores_.emplace_back(folder, services_.dry_run, services_.console);
     Pass pass({.folder = folder, .quiet = services_.dry_run}, {&root}, {}, store, services_);
     for (const Pass& earlier : passes_) pass.Share(earlier);
+    std::vector<fs::path> sharers;  // Each pass of a mode runs its nodes anew.
+    for (size_t i = 0; i < later.size() && !later[i].is_pass; ++i)
+      sharers.push_back(FolderOf(later[i]));
+    pass.TakeOver(sharers);
     if (entry.is_pass && !services_.dry_run) fs::remove(folder / kFinishedFile);
     const Status status = pass.Run();
     if (services_.dry_run) {

@@ -163,7 +163,7 @@ void Setting::Expected(std::string_view what) const {
          : form == Form::kMap  ? "a mapping"
          : form == Form::kNull ? "nothing"
          : is_reference()      ? "a reference to '" + text + "'"
-                               : "'" + text + "'");
+                               : "'" + text.substr(0, 80) + (text.size() > 80 ? "...'" : "'"));
 }
 
 std::string ToJson(const Setting& setting) {

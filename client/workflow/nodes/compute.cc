@@ -73,8 +73,8 @@ Outcome Forecast(std::span<const Candidate> candidates) {
                                     {kEmpty, "to start"}}) {
     if (const size_t count = Count(candidates, state)) note += fmt::format(", {} {}", count, word);
   }
-  return {Count(candidates, kDone) == candidates.size() ? Status::kCached : Status::kWouldRun,
-          note};
+  if (!std::ranges::all_of(candidates, &Candidate::is_over)) return {Status::kWouldRun, note};
+  return {Count(candidates, kFailed) > 0 ? Status::kFailed : Status::kCached, note};
 }
 
 Outcome Result(const Task& task, std::span<const Candidate> candidates, size_t cached) {
