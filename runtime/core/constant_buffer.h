@@ -22,7 +22,8 @@ class ConstantBuffer : public Buffer {
   explicit ConstantBuffer(Memory elements);
 
   static bool Holds(const Tensor& tensor) {
-    return tensor.buffer()->frozen() && dynamic_cast<ConstantBuffer*>(tensor.buffer().get()) != nullptr;
+    return tensor.buffer()->frozen() &&
+           dynamic_cast<ConstantBuffer*>(tensor.buffer().get()) != nullptr;
   }
   // Of a tensor that one holds.
   static const ConstantBuffer& Of(const Tensor& tensor) {

@@ -17,7 +17,9 @@ constexpr int64_t kLargestInSlab = kSlabBytes / 4;
 
 // Addresses, each of which is given out once. Pages count only from when they are touched.
 struct Slab {
-  Slab() : first(mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+  Slab()
+      : first(
+            mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
     Require(first != MAP_FAILED, kOutOfMemory, "the machine cannot supply {} bytes", kSlabBytes);
     madvise(first, kSlabBytes, MADV_HUGEPAGE);
   }
@@ -37,7 +39,8 @@ class SlabBuffer : public Buffer {
     slab_ = newest.lock();
     if (!slab_ || slab_->used + length() > kSlabBytes) newest = slab_ = std::make_shared<Slab>();
     payer_->Charge(bytes);
-    data_ = static_cast<std::byte*>(slab_->first) + std::exchange(slab_->used, slab_->used + length());
+    data_ =
+        static_cast<std::byte*>(slab_->first) + std::exchange(slab_->used, slab_->used + length());
   }
 
   ~SlabBuffer() override {
@@ -60,7 +63,8 @@ class SlabBuffer : public Buffer {
 }  // namespace
 
 std::unique_ptr<Buffer> NewLastingBuffer(int64_t bytes, const Account& account) {
-  if (bytes < kSmallestInSlab || bytes > kLargestInSlab) return std::make_unique<Buffer>(bytes, account);
+  if (bytes < kSmallestInSlab || bytes > kLargestInSlab)
+    return std::make_unique<Buffer>(bytes, account);
   return std::make_unique<SlabBuffer>(bytes, account);
 }
 

@@ -3,7 +3,6 @@
 namespace graphd::kernels::winograd {
 namespace {
 
-
 // With few tiles, making the points takes most of the time, and is quicker within the first-level
 // cache. With more, deep products matter more.
 int64_t DepthFor(int64_t tiles) { return tiles <= kMaxTileRows ? 16 : 64; }
