@@ -55,7 +55,7 @@ CONVOLUTIONS = [
     (F32, (5, 11, 11, 35), (1, 1, 35, 18), window("VALID", (1, 1))),
     (F32, (2, 5, 6, 34), (2, 2, 34, 3), window((3, 0, 1, 2), (1, 1))),
     (F32, (2, 9, 9, 34), (3, 2, 34, 3), window("SAME", (1, 1), dilations=(2, 3))),
-    # A product for each line of taps.
+    # The gradient of the filter takes several parts and blocks of pixels.
     (F32, (5, 41, 29, 25), (4, 2, 25, 27), window("SAME", (1, 1))),
     (F64, (4, 9, 19, 49), (3, 1, 49, 5), window((4, 5, 0, 1), (1, 2))),
     (F32, (4, 12, 9, 50), (3, 1, 50, 51), window("VALID", (1, 1))),

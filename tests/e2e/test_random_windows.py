@@ -61,3 +61,22 @@ def test_windows_far_apart_need_no_memory_for_their_padding(session):
     image, weights = np.ones((1, 2, 2, 2), np.float32), np.ones((1, 2, 2, 2), np.float32)
     result = session.run(session.op("Convolution", image, weights, **window))
     np.testing.assert_array_equal(result[0, 0], [[0, 0, 0], [0, 8, 0], [0, 0, 0]])
+
+
+def test_random_gradients_are_the_adjoints(session):
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        groups, inputs, filters = random.choice([1, 1, 1, 2, 3, 9, 26], 3)
+        taps, strides, dilations = random.choice([1, 1, 1, 2, 3], (3, 2))
+        window = dict(strides=[1, *strides.tolist(), 1], dilations=[1, *dilations.tolist(), 1])
+        window["padding"] = "SAME"
+        shapes = (2, *random.integers(1, 30, 2), groups * inputs), (*taps, inputs, groups * filters)
+        image, weights = (random.integers(-3, 4, shape).astype(np.float64) for shape in shapes)
+        result = session.run(session.op("Conv2D", image, weights, **window))
+        gradient = random.integers(-3, 4, result.shape).astype(np.float64)
+        for op, operands, other in [
+            ("Conv2DBackpropInput", (np.int32(shapes[0]), weights), image),
+            ("Conv2DBackpropFilter", (image, np.int32(shapes[1])), weights),
+        ]:
+            adjoint = session.run(session.op(op, *operands, gradient, **window))
+            assert np.vdot(adjoint, other) == np.vdot(gradient, result), (op, shapes, window)

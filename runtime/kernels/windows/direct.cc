@@ -128,7 +128,6 @@ class DirectConvolution {
   // Each strip prefetches its share of the next block. With very few pixels the loads themselves
   // go as fast as memory allows.
   void RunBlock(const Block& block, const T* const* starts) const {
-    static constexpr Finish<T> kUnfinished;
     const bool deepest = block.k + block.depth == filter_.depth();
     const int64_t panel_size = width_ * filter_.depth();
     const Pieces pieces = PiecesOf(block);
@@ -146,7 +145,7 @@ class DirectConvolution {
                       .output = output_,
                       .pixel = block.row,
                       .accumulate = block.k > 0,
-                      .finish = deepest ? &finish_ : &kUnfinished,
+                      .finish = deepest ? &finish_ : &kUnfinished<T>,
                       .upcoming_stride = share * int64_t{sizeof(T)}};
     const bool claims = block.k == 0 && workspace_.threads() > 1;
     const int64_t least_rows = block.rows / strips;

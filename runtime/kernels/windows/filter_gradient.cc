@@ -1,8 +1,8 @@
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/gradient_loops.h"
 #include "runtime/kernels/windows/gradients.h"
-#include "runtime/kernels/windows/line_patches.h"
-#include "runtime/kernels/windows/patches.h"
+#include "runtime/kernels/windows/padded_image.h"
+#include "runtime/kernels/windows/patch_loops.h"
 #include "runtime/kernels/windows/thin_runs.h"
 
 namespace graphd::kernels {
@@ -25,28 +25,38 @@ class FilterGradient {
         pixels_(gradient.size() / gradient_.row_stride),
         patch_size_(size_ / gradient_.row_stride),
         groups_(depthwise_ ? 1 : input_.row_stride / channels_),
-        columns_(gradient_.row_stride / groups_) {}
+        columns_(gradient_.row_stride / groups_),
+        image_(input, window, workspace),
+        offsets_(workspace.Scratch(window.taps() * input_.row_stride * sizeof(int64_t))) {}
 
-  Tensor Compute() const {
+  Tensor Compute() {
     const int64_t most_parts =
         std::clamp<int64_t>(kPartsBytes / (size_ * sizeof(T)), 1, kMostParts);
     const int64_t part_pixels = RoundUp(std::max(DivideUp(pixels_, most_parts), kLeastPartPixels),
                                         window_.axes.back().output);
     const int64_t parts = DivideUp(pixels_, part_pixels);
-    const int64_t wanted_slabs = depthwise_ ? 1 : DivideUp(workspace_.threads(), parts * groups_);
-    const int64_t slab = RoundUp(DivideUp(columns_, wanted_slabs), Gemm<T>::PanelWidth());
-    const int64_t tasks = parts * groups_ * DivideUp(columns_, slab);
+    const int64_t shares = depthwise_ ? 1 : DivideUp(workspace_.threads(), parts);
+    const int64_t teams = std::min(groups_, shares);
+    const int64_t slab = RoundUp(DivideUp(columns_, DivideUp(shares, teams)), gemm_.panel_width());
+    const int64_t tasks = parts * teams * DivideUp(columns_, slab);
+    for (int64_t pixel = 0; pixel < pixels_; pixel += part_pixels) {
+      image_.Admit({pixel, std::min(part_pixels, pixels_ - pixel)});
+    }
+    image_.FindOffsets(groups_, offsets_.as<int64_t>());
     const double nanoseconds = 0.02 * pixels_ * size_ / tasks;
     Tensor sums = Tensor::Zeros(DTypeOf<T>(), {parts, size_}, workspace_.account());
     workspace_.ForEachRange(tasks, nanoseconds, 1, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t part = task % parts;
         const int64_t pixel = part * part_pixels;
-        const int64_t column = task / parts / groups_ * slab;
+        const int64_t column = task / parts / teams * slab;
         const Region region{pixel, column, std::min(part_pixels, pixels_ - pixel),
                             std::min(slab, columns_ - column)};
         T* const sum = sums.mutable_data<T>() + part * size_;
-        depthwise_ ? AddDepthwise(region, sum) : AddProducts(task / parts % groups_, region, sum);
+        const int64_t team = task / parts % teams;
+        const int64_t group = team * groups_ / teams;
+        depthwise_ ? AddDepthwise(region, sum)
+                   : AddProducts({group, (team + 1) * groups_ / teams - group}, region, sum);
       }
     });
     if (parts > 1) sums = Reduce(Reduction::kSum, sums, AxisSet(1), {size_}, workspace_);
@@ -57,6 +67,7 @@ class FilterGradient {
   static constexpr int64_t kMostParts = 16;
   static constexpr int64_t kPartsBytes = 1 << 20;
   static constexpr int64_t kLeastPartPixels = 512;
+  static constexpr int64_t kBlockPixels = 320;
 
   void AddDepthwise(const Region& region, T* sum) const {
     const GradientLoops<T>& loops = BestGradientLoops<T>();
@@ -68,47 +79,55 @@ class FilterGradient {
     });
   }
 
-  // A block of pixels at a time.
-  void AddProducts(int64_t group, const Region& region, T* sum) const {
-    if (groups_ == 1 && LinePatches<T>::Suit(window_, channels_, pixels_ / window_.outputs())) {
-      return AddByLines(region, sum);
-    }
-    const int64_t patch_bytes = window_.IsPointwise() ? 0 : patch_size_ * sizeof(T);
-    const int64_t step = std::max<int64_t>(RowsPerBlock(patch_bytes), 128);
-    const Buffer scratch = workspace_.Scratch(std::min(step, region.rows) * patch_bytes);
-    const Interval columns{group * columns_ + region.column, region.columns};
+  // The tiles of the convolution itself with the roles exchanged: a row for each element of a
+  // patch, and a step of the depth for each pixel.
+  void AddProducts(Interval groups, const Region& region, T* sum) const {
+    const Buffer band = workspace_.Scratch(image_.BandBytes());
+    const auto* origin =
+        reinterpret_cast<const T*>(image_.FillBand({region.row, region.rows}, band.data()));
+    const int64_t width =
+        EvenStep(DivideUp(region.columns, gemm_.lanes), gemm_.tile_vectors) * gemm_.lanes;
+    const int64_t step = EvenStep(region.rows, kBlockPixels);
+    const Buffer panel = workspace_.Scratch(step * width * sizeof(T));
+    int64_t distances[kBlockPixels];
+    PatchTile<T> tile{.offsets = distances,
+                      .weights = {panel.as<T>(), width},
+                      .second_vector = gemm_.lanes,
+                      .output = {sum, gradient_.row_stride},
+                      .accumulate = true,
+                      .finish = &kUnfinished<T>,
+                      .upcoming = reinterpret_cast<uintptr_t>(distances)};
     for (int64_t first = region.row, end = first + region.rows; first < end; first += step) {
-      workspace_.CheckCancelled();
-      const Interval pixels{first, std::min(step, end - first)};
-      AddProduct(
-          PatchesOf(input_.From(0, group * channels_), channels_, window_, pixels, scratch.as<T>()),
-          patch_size_, pixels, columns, sum);
+      tile.depth = std::min(step, end - first);
+      image_.FindStarts(region.row, first, std::span(distances, tile.depth));
+      for (int64_t group = groups.first; group < groups.end(); ++group) {
+        for (int64_t j = 0; j < region.columns; j += width) {
+          workspace_.CheckCancelled();
+          tile.channel = group * columns_ + region.column + j;
+          tile.columns = std::min(width, region.columns - j);
+          gemm_.pack(gradient_.From(first, tile.channel), tile.depth, tile.columns, width,
+                     panel.as<T>());
+          AddPanel(tile, origin, offsets_.as<int64_t>() + group * patch_size_);
+        }
+      }
     }
   }
 
-  void AddByLines(const Region& region, T* sum) const {
-    const LinePatches<T> lines(input_, window_, workspace_);
-    lines.ForEachBand({region.row, region.rows}, [&](Interval band) {
-      lines.ForEachTapLine(band, [&](int64_t line, Matrix<const T> patches, Interval pixels) {
-        AddProduct(patches, lines.depth(), pixels, {region.column, region.columns},
-                   sum + line * lines.depth() * columns_);
-      });
-    });
+  void AddPanel(PatchTile<T> tile, const T* origin, const int64_t* offsets) const {
+    const auto& loops = BestPatchLoops<T>();
+    const int64_t step = EvenStep(patch_size_, gemm_.tile_rows);
+    const T* starts[kMaxTileRows];
+    tile.starts = starts;
+    for (tile.pixel = 0; tile.pixel < patch_size_; tile.pixel += step) {
+      tile.rows = std::min(step, patch_size_ - tile.pixel);
+      for (int64_t r = 0; r < kMaxTileRows; ++r) {
+        starts[r] = origin + offsets[tile.pixel + std::min(r, tile.rows - 1)];
+      }
+      loops[tile.rows - 1][(tile.columns - 1) / gemm_.lanes](tile);
+    }
   }
 
-  // The transposed patches times the gradient.
-  void AddProduct(Matrix<const T> patches, int64_t patch_size, Interval pixels, Interval columns,
-                  T* sum) const {
-    Gemm<T>::Run({.rows = patch_size,
-                  .depth = pixels.count,
-                  .columns = columns.count,
-                  .a = patches.Transposed(),
-                  .b = gradient_.From(pixels.first, columns.first),
-                  .c = {sum + columns.first, gradient_.row_stride},
-                  .accumulate = true},
-                 workspace_.Serial());
-  }
-
+  const GemmLoops<T>& gemm_ = BestGemmLoops<T>();
   const Window& window_;
   const Workspace& workspace_;
   const Shape& filter_;
@@ -121,6 +140,8 @@ class FilterGradient {
   const int64_t patch_size_;
   const int64_t groups_;
   const int64_t columns_;  // Of one group.
+  PaddedImage image_;
+  const Buffer offsets_;
 };
 
 }  // namespace

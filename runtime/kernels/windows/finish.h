@@ -29,4 +29,8 @@ struct Finish {
   Activation activation = {};
 };
 
+// Changes nothing.
+template <class T>
+inline constexpr Finish<T> kUnfinished;
+
 }  // namespace graphd::kernels

@@ -19,23 +19,6 @@ namespace graphd::kernels::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-HWY_FLATTEN void GatherPatches(const Slide<T>& slide) {
-  const hn::ScalableTag<T> d;
-  const T* const image = slide.from.data;
-  T* const patches = slide.to;
-  if (slide.run.live_taps() < slide.window.taps()) {
-    std::fill_n(patches, slide.run.count * slide.window.taps() * slide.channels, T{});
-  }
-  ForEachStretch(slide.window, slide.run, slide.channels, slide.from.row_stride,
-                 slide.window.taps() * slide.channels,
-                 [&](int64_t from, int64_t to, int64_t count) HWY_ATTR {
-                   ForEachVector(d, count, [&](int64_t i, auto part) HWY_ATTR {
-                     part.Store(part.Load(d, image + from + i), d, patches + to + i);
-                   });
-                 });
-}
-
-template <class T>
 HWY_FLATTEN void ScatterPatches(const Window& window, const WindowRun& run, int64_t channels,
                                 const T* patches, Matrix<T> image) {
   const hn::ScalableTag<T> d;
@@ -223,9 +206,8 @@ HWY_FLATTEN void ActivateRegion(const Activation& activation, Matrix<T> y, const
 }
 
 template <class T>
-constexpr WindowLoops<T> kLoops{GatherPatches<T>, ScatterPatches<T>, Depthwise<T>,
-                                WindowMaximum<T>, WindowSum<T>,      FinishRegion<T>,
-                                ActivateRegion<T>};
+constexpr WindowLoops<T> kLoops{ScatterPatches<T>, Depthwise<T>,    WindowMaximum<T>,
+                                WindowSum<T>,      FinishRegion<T>, ActivateRegion<T>};
 
 const auto& WindowLoopsOfEachType() {
   static constexpr std::tuple kBoth{kLoops<float>, kLoops<double>};

@@ -20,9 +20,7 @@ struct Slide {
 
 template <class T>
 struct WindowLoops {
-  // A patch is a row of taps x channels, with zeros for the padding.
-  void (*gather_patches)(const Slide<T>&);
-  // The reverse: adds a run's patches to the image.
+  // Adds a run's patches, each a row of taps x channels, to the image.
   void (*scatter_patches)(const Window&, const WindowRun&, int64_t channels, const T* patches,
                           Matrix<T> image);
   // The filter is taps x channels.
@@ -47,20 +45,6 @@ template <class T>
 void FinishInPlace(const Finish<T>& finish, Matrix<T> y, const Region& region) {
   BestWindowLoops<T>().finish(finish, y, region);
   Activate(finish.activation, y, region);
-}
-
-// A row for each of some output pixels, from the first `channels` of an image. They are written to
-// `scratch`, unless the window is pointwise.
-template <class T>
-Matrix<const T> PatchesOf(Matrix<const T> image, int64_t channels, const Window& window,
-                          Interval pixels, T* scratch) {
-  if (window.IsPointwise()) return image.From(pixels.first, 0);
-  const auto gather = BestWindowLoops<T>().gather_patches;
-  const int64_t size = window.taps() * channels;
-  window.ForEachRun(pixels.first, pixels.first + pixels.count, [&](const WindowRun& run) {
-    gather({window, run, channels, image, scratch + (run.output - pixels.first) * size});
-  });
-  return {scratch, size};
 }
 
 }  // namespace graphd::kernels
