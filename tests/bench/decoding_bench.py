@@ -192,7 +192,7 @@ def opening(address):
 
 
 def language(contest):
-    return [contest.token(32), contest.token(990), contest.prompt(32), contest.prompt(512)]
+    return [contest.token(32), contest.token(960), contest.prompt(32), contest.prompt(512)]
 
 
 def floor(contest):

@@ -2,7 +2,7 @@
 
 import functools
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -59,8 +59,7 @@ def download(link: Link, name: str, release: bool = False, timeout: float | None
         end = len(first.data)
         data.data[:end] = first.data
         with Progress("Downloading", data.nbytes) as progress:
-            for reply in replies:
-                chunk = pb.DownloadResponse.FromString(reply).data
+            for chunk in _data_of(replies):
                 data.data[end : end + len(chunk)] = chunk
                 end += len(chunk)
                 progress.advance(len(chunk))
@@ -96,6 +95,19 @@ def flatten_strings(array: Array) -> Array:
         return array
     joined = b"".join(_LENGTH.pack(len(s)) + s for s in _tensors.strings_of(array))
     return np.frombuffer(joined, np.uint8)
+
+
+def _data_of(replies: Iterable[bytes]) -> Iterator[bytes | memoryview]:
+    """A reply that is framed like the one before is not parsed, which would copy it twice."""
+    prefix, size = b"", -1
+    for reply in replies:
+        if len(reply) == size and reply.startswith(prefix):
+            yield memoryview(reply)[len(prefix) :]
+            continue
+        data = pb.DownloadResponse.FromString(reply).data
+        if reply.endswith(data):
+            prefix, size = reply[: len(reply) - len(data)], len(reply)
+        yield data
 
 
 def _split_strings(data: Array) -> Iterator[bytes]:
