@@ -14,6 +14,8 @@ namespace {
 
 using Request = v1::ImportModelRequest;
 
+constexpr int64_t kLargeModelBytes = 32 << 20;
+
 // The files of one import, as the client sends them.
 class IncomingFiles {
  public:
@@ -85,7 +87,9 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
   v1::ImportModelResponse response;
   Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
          session.graph(), *response.mutable_model());
-  ReturnFreedMemory();  // That of the messages and the parser.
+  // That of the messages and the parser. For a small model it would cost more time than it is
+  // worth.
+  if (session.account()->used() > kLargeModelBytes) ReturnFreedMemory();
   write(response);
 }
 
