@@ -154,7 +154,7 @@ class Contest:
 
             return [
                 compare(
-                    f"{self.title}, {few} clients at once, a token",
+                    f"{self.title}, {few} clients at once, a token / ONNX Runtime",
                     lambda: turn(ours[:few], 12),
                     lambda: min(turn(peer, 4) for peer in peers),
                     5,

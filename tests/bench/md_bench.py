@@ -83,7 +83,7 @@ def against_lammps(folder):
             np.testing.assert_allclose(energies, after.get_potential_energy(), rtol=0, atol=1e-5)
             return min(seconds)
 
-        title = "DeePMD, a step of 192 atoms; LAMMPS"
+        title = "DeePMD, a step of 192 atoms / LAMMPS"
         return compare(title, ours.step_seconds, theirs, turns=3, at_least=2, row=20)
 
 
@@ -99,8 +99,8 @@ def at_ten_times_the_atoms(folder):
         title = "DeePMD, {} at 1,920 atoms; at 192"
         times = large.step_seconds, small.step_seconds
         peaks = (lambda: peak_bytes(first)), (lambda: peak_bytes(second))
-        fast = compare(title.format("a step"), *times, turns=3, within=12, row=20)
-        lean = compare(title.format("peak memory"), *peaks, turns=2, within=12, row=20, unit="B")
+        fast = compare(title.format("a step"), *times, turns=3, within=12)
+        lean = compare(title.format("peak memory"), *peaks, turns=2, within=12, unit="B")
         return fast and lean
 
 

@@ -133,6 +133,7 @@ def measure(peer, ours, name, size):
     rounds = ROUNDS if min(times) < TURN_SECONDS else ROUNDS // 3
     title = f"{name} {size}"
     at_least, row = TARGETS.get(title, (1, None))
+    title += " / ONNX Runtime"
     return compare(title, turn_of(ours), turn_of(peer), rounds, at_least=at_least, row=row)
 
 

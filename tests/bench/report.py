@@ -41,9 +41,7 @@ def draw(results, path):
         axes.text(1.06 * max(spread[1], target, 1), y, label, va="center")
     axes.set_yticks(range(len(results)), [f"{r['title']}  {r['row']:>2}" for r in results])
     axes.set(xscale="log", ylim=(len(results) - 0.4, -0.6))
-    axes.set_xlabel(
-        "graphd's gain over the peer or floor. Black: the target. Grey: the spread. Orange: missed."
-    )
+    axes.set_xlabel("graphd's gain. Black: the target. Grey: the spread. Orange: missed.")
     axes.set_xticks([0.5, 1, 2, 5, 10, 20, 50, 100, 200])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}×"))
     axes.minorticks_off()
