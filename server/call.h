@@ -7,10 +7,13 @@
 
 namespace graphd::server {
 
-// The client's side of a call: until when it waits, and whether it is still there.
+// The client's side of a call: until when it waits, whether it is still there, and who it is.
 struct Caller {
   Cancellation::Clock::time_point deadline = Cancellation::kNoDeadline;
   std::function<bool()> gone;
+  std::string_view tenant = "default";
+  // By a credential, or by having come through a socket file that only its owner can open.
+  bool authenticated = false;
 };
 
 // One call on a session, which stops if the caller goes or the session is closed.
