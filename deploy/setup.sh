@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libgrpc++-dev protobuf-compiler protobuf-compiler-grpc libprotobuf-dev
   libssl-dev libre2-dev libc-ares-dev zlib1g-dev
   libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev libleveldb-dev libisal-dev
-  libyaml-cpp-dev
+  libyaml-cpp-dev libxxhash-dev
 )
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 python3-venv ca-certificates)
 # shellcheck disable=SC2034

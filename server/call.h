@@ -7,6 +7,8 @@
 
 namespace graphd::server {
 
+inline constexpr Reason kNotAllowed{"NOT_ALLOWED", Code::kPermissionDenied};
+
 // The client's side of a call: until when it waits, whether it is still there, and who it is.
 struct Caller {
   Cancellation::Clock::time_point deadline = Cancellation::kNoDeadline;
@@ -16,32 +18,46 @@ struct Caller {
   bool authenticated = false;
 };
 
+// Fails unless the master is in the epoch that a request requires, if it does.
+void RequireEpoch(const runtime::Master& master, int64_t required);
+
 // One call on a session, which stops if the caller goes or the session is closed.
 class Call {
  public:
-  Call(runtime::Master& master, const std::string& session_id, const Caller& caller)
-      : use_(master.Find(session_id)),
-        cancellation_(caller.deadline, [&] { return use_.closed() || caller.gone(); }) {}
+  Call(runtime::Master& master, const std::string& session_id, const Caller& caller,
+       int64_t required_epoch = 0);
 
+  const runtime::Master::Use& use() const { return use_; }
   runtime::Session& session() const { return *use_; }
   Cancellation& cancellation() { return cancellation_; }
 
   // Has `act` fill `response`, unless a request with this id came before: then it gets that answer.
-  template <class Response, class Action>
-  void AtMostOnce(const std::string& request_id, Response& response, Action act) {
-    if (request_id.empty()) return act();
-    bool acted = false;
-    const std::string answer = session().answers().Once(request_id, cancellation_, [&] {
-      acted = true;
-      act();
-      return response.SerializeAsString();
-    });
-    if (!acted) response.ParseFromString(answer);
+  template <class Request, class Response, class Action>
+  void AtMostOnce(const Request& request, Response& response, Action act) {
+    response.set_epoch(epoch_);
+    if (request.request_id().empty()) return act();
+    const auto first_answer = session().answers().Once(
+        request.request_id(), request.retry().answered_below(), cancellation_, [&] {
+          Linger(request.request_id(), request.retry().linger_ms());
+          act();
+          return response.SerializeAsString();
+        });
+    if (first_answer) response.ParseFromString(*first_answer);
   }
 
  private:
+  using Clock = Cancellation::Clock;
+
+  void Linger(const std::string& request_id, int64_t milliseconds);
+  bool IsAbandoned();
+
   const runtime::Master::Use use_;
+  const Caller& caller_;
+  const int64_t epoch_;
   Cancellation cancellation_;
+  std::string_view request_id_;
+  std::chrono::milliseconds linger_{0};
+  std::optional<Clock::time_point> unwanted_since_;
 };
 
 }  // namespace graphd::server

@@ -1,3 +1,5 @@
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "proto/wire/failure.h"
@@ -31,7 +33,9 @@ Reply Answer(Master& master, Caller caller, const v1::StreamRequest::Call& call)
       Handle(master, caller, call.partial_run(), *reply.mutable_partial_run());
     }
   } catch (const std::exception&) {
-    *reply.mutable_failure() = wire::Encode(Error::Current());
+    const Error error = Error::Current();
+    if (error.Is(runtime::kStopping)) throw;
+    *reply.mutable_failure() = wire::Encode(error);
   }
   return reply;
 }
@@ -42,15 +46,19 @@ void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamReq
                 v1::StreamResponse& replies, absl::FunctionRef<void(bool wait)> send) {
   // This is asked every few milliseconds, which is as long as a reply should wait for company.
   // It is asked from within running work, which may hold locks and must not wait for the client.
-  const Caller caller{stream_caller.deadline, [&] {
-                        send(/*wait=*/false);
-                        return stream_caller.gone();
-                      }};
+  Caller caller = stream_caller;
+  caller.gone = [&] {
+    send(/*wait=*/false);
+    return stream_caller.gone();
+  };
   Cancellation between_calls(caller.deadline, caller.gone);
   size_t bytes = 0;
   for (const v1::StreamRequest::Call& call : request.calls()) {
     between_calls.Check();
+    // A daemon that stops ends the stream, after the replies that it has.
+    absl::Cleanup flush = [&] { send(/*wait=*/true); };
     Reply reply = Answer(master, caller, call);
+    std::move(flush).Cancel();
     // A large reply goes alone, and so keeps within the size that its call asked for.
     if ((bytes += reply.ByteSizeLong()) > kBytesPerMessage) {
       send(/*wait=*/true);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,16 +16,25 @@ struct DaemonOptions {
   bool serves_tensorflow = true;
   // Each is NAME=PATH.
   std::vector<std::string> models;
+  // Where sessions outlast the daemon; empty if nowhere.
+  std::string state_dir;
+  double checkpoint_seconds = 60;
+  // How long running calls may go on once the daemon is to stop.
+  std::optional<double> drain_seconds;
   runtime::Master::Options master;
 };
 
 // Serves graphd.v1.Master, tensorflow.MasterService, health and reflection for as long as it lives.
 class Daemon {
  public:
-  // Fails on an address that is not allowed or not free, and on a model that it cannot load.
+  // Fails on an address that is not allowed or not free, and on a model or a state that it cannot
+  // load.
   explicit Daemon(const DaemonOptions& options);
-  // Gives calls a moment to finish, and cancels the rest.
   ~Daemon();
+
+  // Lets running calls finish, cancels those that take too long, and saves the sessions. Fails if
+  // one could not be saved.
+  void Stop();
 
   const std::string& address() const { return address_; }
 

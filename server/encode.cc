@@ -4,6 +4,12 @@
 
 namespace graphd::server {
 
+std::string NameOf(runtime::Endpoint tensor, Naming naming) {
+  std::string name = wire::AsUtf8(tensor.node->name);
+  if (naming == Naming::kNumbered) name += fmt::format("#{}", tensor.node->id);
+  return tensor.index == 0 ? name : fmt::format("{}:{}", name, tensor.index);
+}
+
 void Encode(const runtime::TensorType& type, v1::TensorType& message) {
   message.set_dtype(wire::Encode(type.dtype));
   wire::Encode(type.shape, *message.mutable_shape());
@@ -55,6 +61,7 @@ void Encode(const runtime::SessionStats& stats, v1::SessionStats& message) {
   message.set_handles(stats.handles.handles);
   message.set_handle_bytes(stats.handles.bytes);
   message.set_memory_bytes(stats.memory_bytes);
+  message.set_bookkeeping_bytes(stats.bookkeeping_bytes);
   message.set_partial_runs(stats.partial_runs);
   message.set_cached_plans(stats.plans.plans);
   message.set_plan_cache_hits(stats.plans.hits);
@@ -64,14 +71,17 @@ void Encode(const runtime::SessionStats& stats, v1::SessionStats& message) {
   message.set_products_shared(stats.products_shared);
 }
 
-void Encode(const runtime::Node& node, const runtime::DeviceSet& devices,
+void Encode(const runtime::Node& node, Naming naming, const runtime::DeviceSet& devices,
             v1::DescribeSessionResponse::NodeInfo& message) {
-  message.set_name(node.name);
+  message.set_name(NameOf({&node}, naming));
   message.set_op(std::string(node.op->name));
-  for (const auto& [input, index] : node.inputs) {
-    message.add_inputs(index == 0 ? input->name : fmt::format("{}:{}", input->name, index));
+  for (const runtime::Endpoint input : node.inputs) message.add_inputs(NameOf(input, naming));
+  for (const runtime::Node* input : node.control_inputs) {
+    message.add_control_inputs(NameOf({input}, naming));
   }
-  for (const runtime::Node* input : node.control_inputs) message.add_control_inputs(input->name);
+  for (const runtime::Function* callee : node.Callees()) {
+    if (callee != nullptr) message.add_functions(wire::AsUtf8(callee->name));
+  }
   if (node.device) message.set_device(devices[*node.device].name());
   for (const runtime::TensorType& type : node.outputs) Encode(type, *message.add_outputs());
 }

@@ -14,6 +14,8 @@ void Handle(Master&, const Caller&, const v1::ExtendGraphRequest&, v1::ExtendGra
 void Handle(Master&, const Caller&, const v1::AdoptHandleRequest&, v1::AdoptHandleResponse&);
 void Handle(Master&, const Caller&, const v1::ReleaseHandlesRequest&, v1::ReleaseHandlesResponse&);
 void Handle(Master&, const Caller&, const v1::KeepAliveRequest&, v1::KeepAliveResponse&);
+void Handle(Master&, const Caller&, const v1::CancelRequestsRequest&, v1::CancelRequestsResponse&);
+void Handle(Master&, const Caller&, const v1::CheckpointRequest&, v1::CheckpointResponse&);
 void Handle(Master&, const Caller&, const v1::CloseSessionRequest&, v1::CloseSessionResponse&);
 
 // run_handlers.cc
@@ -23,6 +25,7 @@ void Handle(Master&, const Caller&, const v1::PartialRunRequest&, v1::PartialRun
 // listing_handlers.cc
 void Handle(Master&, const Caller&, const v1::DescribeSessionRequest&,
             v1::DescribeSessionResponse&);
+void Handle(Master&, const Caller&, const v1::DescribePlanRequest&, v1::DescribePlanResponse&);
 void Handle(Master&, const Caller&, const v1::ListHandlesRequest&, v1::ListHandlesResponse&);
 void Handle(Master&, const Caller&, const v1::ListSessionsRequest&, v1::ListSessionsResponse&);
 void Handle(Master&, const Caller&, const v1::ListDevicesRequest&, v1::ListDevicesResponse&);

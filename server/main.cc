@@ -22,10 +22,41 @@ struct Flags {
   bool exit_with_stdin = false;
 };
 
+void DeclareLimits(CLI::App& app, runtime::Limits& limits) {
+  limits.memory = AvailableMemory() / 5 * 4;
+  const auto add_size = [&](const char* flag, int64_t& bytes, const char* help) {
+    app.add_option(flag, bytes, help)
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+        ->default_str("");
+  };
+  add_size("--memory-limit", limits.memory,
+           "The most memory in all sessions, such as 2GiB; 80% of the machine's by default");
+  add_size("--tenant-memory-limit", limits.tenant_memory, "The most in one tenant's sessions");
+  add_size("--session-memory-limit", limits.session_memory, "The most in one session");
+  const auto add_count = [&](const char* flag, int64_t& count, const char* help) {
+    app.add_option(flag, count, help)->check(CLI::Range(1, 1 << 30));
+  };
+  add_count("--max-sessions", limits.sessions, "The most open sessions");
+  add_count("--max-tenant-sessions", limits.tenant_sessions, "The most of one tenant");
+  add_count("--max-nodes", limits.nodes, "The most nodes in a graph and its functions");
+}
+
+void DeclareRestarts(CLI::App& app, DaemonOptions& daemon) {
+  const auto seconds = CLI::Range(0.0, 1e6);
+  auto* state_dir = app.add_option("--state-dir", daemon.state_dir,
+                                   "A folder in which sessions outlast a restart");
+  app.add_option("--checkpoint-seconds", daemon.checkpoint_seconds,
+                 "The time between saves of the sessions that have changed; 0 for none")
+      ->check(seconds)
+      ->needs(state_dir);
+  app.add_option("--drain-seconds", daemon.drain_seconds,
+                 "How long calls may go on after SIGTERM: 20 with --state-dir, and otherwise 0.5")
+      ->check(seconds);
+}
+
 void Declare(CLI::App& app, Flags& flags) {
   runtime::Master::Options& master = flags.daemon.master;
   master.threads = AvailableCores();
-  master.memory_limit = AvailableMemory() / 5 * 4;
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", flags.daemon.listen,
                  "HOST:PORT or unix:PATH; port 0 picks a free one");
@@ -34,16 +65,14 @@ void Declare(CLI::App& app, Flags& flags) {
   app.add_option("--devices", master.devices, "The workers, as cpu:COUNT");
   app.add_option("--threads", master.threads, "The most threads that one kernel uses")
       ->check(CLI::Range(1, 4096));
-  app.add_option(
-         "--memory-limit", master.memory_limit,
-         "The most tensor bytes in all sessions, such as 2GiB; 80% of the memory by default")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true));
+  DeclareLimits(app, master.limits);
   app.add_option("--model", flags.daemon.models,
                  "A model to load once, for sessions to share; may be repeated")
       ->type_name("NAME=PATH")
       ->default_str("");
   app.add_option("--data-dir", master.data_dir, "The one folder in which graphs may touch files")
       ->check(CLI::ExistingDirectory);
+  DeclareRestarts(app, flags.daemon);
   app.add_flag("--tensorflow,!--no-tensorflow", flags.daemon.serves_tensorflow,
                "Whether to answer TensorFlow's sessions; by default it does");
   app.add_option("--log-level", flags.log_level, "The least severe messages to log")
@@ -78,14 +107,14 @@ void Serve(Flags flags) {
 
   umask(S_IRWXG | S_IRWXO);       // A socket file is for its owner alone.
   std::signal(SIGXFSZ, SIG_IGN);  // A checkpoint past `ulimit -f` fails only its own save.
-  KeepFreedMemory(flags.daemon.master.memory_limit);
+  KeepFreedMemory(flags.daemon.master.limits.memory);
   // Debian's Abseil searches for cycles at each of gRPC's locks, as a debug build would.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (std::string& folder = flags.daemon.master.data_dir; !folder.empty()) {
     folder = std::filesystem::absolute(folder).lexically_normal();
   }
   flags.daemon.master.on_session_end = OnSessionEnd;
-  const Daemon daemon(flags.daemon);
+  Daemon daemon(flags.daemon);
   // The one line on standard output, for whoever started the daemon to wait for.
   fmt::print("graphd is listening on {}\n", daemon.address());
   std::fflush(stdout);
@@ -94,6 +123,7 @@ void Serve(Flags flags) {
   int signal = 0;
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
+  daemon.Stop();
 }
 
 }  // namespace

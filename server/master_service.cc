@@ -48,8 +48,9 @@ grpc::Status MasterService::Upload(Context* context, grpc::ServerReader<v1::Uplo
 
 grpc::Status MasterService::Download(Context* context, const v1::DownloadRequest* request,
                                      grpc::ServerWriter<v1::DownloadResponse>* stream) {
-  return ServeHere(*context,
-                   [&](const Caller&) { ServeDownload(master_, *request, WriterOf(stream)); });
+  return ServeHere(*context, [&](const Caller& caller) {
+    ServeDownload(master_, caller, *request, WriterOf(stream));
+  });
 }
 
 grpc::Status MasterService::ImportModel(

@@ -77,19 +77,46 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
   Require(!start.name().empty(), kBadRequest, "the model needs a name");
   const std::optional<DeviceId> device = master.devices().Find(start.device());
 
-  Call call(master, start.session_id(), caller);
-  runtime::Session& session = call.session();
-  IncomingFiles files(read, write, session.account());
-  runtime::Model model = runtime::ImportModel(
-      files.Take(""), OptionsOf(start), [&](const std::string& path) { return files.Take(path); },
-      session.Workspace(call.cancellation()));
+  // Until the model is whole it does not hold the session, which a stalled client would then pin.
+  const Account account =
+      Call(master, start.session_id(), caller, start.epoch()).session().account();
+  const auto use_session = [&] { master.Find(caller.tenant, start.session_id()); };
+  const auto read_piece = [&](Request& request) {
+    const bool got = read(request);
+    use_session();
+    return got;
+  };
+  Cancellation cancellation(caller.deadline, [&] {
+    try {
+      use_session();
+    } catch (const Error&) {
+      return true;
+    }
+    return caller.gone();
+  });
+  IncomingFiles files(read_piece, write, account);
+  runtime::Model model;
+  try {
+    model = runtime::ImportModel(
+        files.Take(""), OptionsOf(start), [&](const std::string& path) { return files.Take(path); },
+        kernels::Workspace(account, &master.devices().pool(), &cancellation));
+  } catch (const Error&) {
+    use_session();  // Says so if the session is what has gone.
+    throw;
+  }
 
   v1::ImportModelResponse response;
-  Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
-         session.graph(), *response.mutable_model());
+  {
+    Call call(master, start.session_id(), caller);
+    runtime::Session& session = call.session();
+    call.AtMostOnce(start, response, [&] {
+      Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
+             session.graph(), *response.mutable_model());
+    });
+  }
   // That of the messages and the parser. For a small model it would cost more time than it is
   // worth.
-  if (session.account()->used() > kLargeModelBytes) ReturnFreedMemory();
+  if (account->used() > kLargeModelBytes) ReturnFreedMemory();
   write(response);
 }
 

@@ -1,13 +1,16 @@
 #include "server/models.h"
 
+#include <absl/strings/str_join.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 
 #include "proto/wire/chunks.h"
 #include "proto/wire/failure.h"
 #include "proto/wire/model_files.h"
 #include "runtime/import/import.h"
+#include "server/state/blobs.h"
 
 namespace graphd::server {
 namespace {
@@ -55,16 +58,23 @@ runtime::ModelNames AddModel(runtime::Session& session, runtime::Model model,
 
 void LoadSharedModel(runtime::Master& master, const std::string& name,
                      const std::filesystem::path& path) {
-  std::unique_ptr<runtime::Session> holder = master.NewSession({});
+  std::unique_ptr<runtime::Session> holder = master.NewModelHolder();
   const Account account = holder->account();
   Cancellation never;
   const std::filesystem::path main_file = wire::MainFileOf(path);
+  std::set<state::Digest> digests;
+  const auto read = [&](const std::filesystem::path& file) {
+    Tensor bytes = ReadFile(file, account);
+    digests.insert(state::DigestOf(wire::BytesOf(bytes)));
+    return bytes;
+  };
   runtime::Model model = runtime::ImportModel(
-      ReadFile(main_file, account), {.name = name},
-      [&](const std::string& file) { return ReadFile(wire::FileBeside(main_file, file), account); },
+      read(main_file), {.name = name},
+      [&](const std::string& file) { return read(wire::FileBeside(main_file, file)); },
       holder->Workspace(never));
   runtime::ModelNames names = AddModel(*holder, std::move(model), name, std::nullopt, never);
-  master.Share(std::make_shared<runtime::SharedModel>(std::move(holder), std::move(names)));
+  master.Share(std::make_shared<runtime::SharedModel>(std::move(holder), std::move(names),
+                                                      state::DigestOf(absl::StrJoin(digests, ""))));
   spdlog::info("model {} loaded: {} MiB", name, account->used() >> 20);
 }
 

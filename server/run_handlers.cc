@@ -58,9 +58,9 @@ void Step(runtime::Session& session, const Message& message, Releases& releases,
 
 void Handle(Master& master, const Caller& caller, const v1::RunRequest& request,
             v1::RunResponse& response) {
-  Call call(master, request.session_id(), caller);
+  Call call(master, request.session_id(), caller, request.epoch());
   runtime::Session& session = call.session();
-  call.AtMostOnce(request.request_id(), response, [&] {
+  call.AtMostOnce(request, response, [&] {
     Releases releases(session, request);
     UsingUpNames(session, request.fetches(), [&] {
       if (request.has_graph())
@@ -74,10 +74,10 @@ void Handle(Master& master, const Caller& caller, const v1::RunRequest& request,
 
 void Handle(Master& master, const Caller& caller, const v1::PartialRunRequest& request,
             v1::PartialRunResponse& response) {
-  Call call(master, request.session_id(), caller);
+  Call call(master, request.session_id(), caller, request.epoch());
   runtime::Session& session = call.session();
   const std::string& id = request.partial_run_id();
-  call.AtMostOnce(request.request_id(), response, [&] {
+  call.AtMostOnce(request, response, [&] {
     Releases releases(session, request);
     response.set_partial_run_id(id);
     if (request.has_setup()) {

@@ -22,8 +22,8 @@ void ServeCalls(runtime::Master& master, const Caller& caller, const v1::StreamR
 // transfers.cc
 void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::UploadRequest> read,
                  v1::UploadResponse& response);
-void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
-                   Writer<v1::DownloadResponse> write);
+void ServeDownload(runtime::Master& master, const Caller& caller,
+                   const v1::DownloadRequest& request, Writer<v1::DownloadResponse> write);
 
 // model_import.cc
 void ServeImport(runtime::Master& master, const Caller& caller, Reader<v1::ImportModelRequest> read,

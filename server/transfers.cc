@@ -12,32 +12,36 @@ void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::Uploa
   v1::UploadRequest request;
   Require(read(request) && request.has_header(), kBadRequest, "an upload starts with a header");
   const v1::UploadRequest::Header header = request.header();
+  const Account account =
+      Call(master, header.session_id(), caller, header.epoch()).session().account();
   const DeviceId device = master.devices().Find(header.device()).value_or(0);
   wire::ChunkAssembler assembler(wire::Decode(header.dtype()), wire::Decode(header.shape()),
-                                 header.string_bytes(),
-                                 master.Find(header.session_id())->account());
+                                 header.string_bytes(), account);
   assembler.Append(request.data());
   while (read(request)) {
     Require(!request.has_header(), kBadRequest, "an upload has only one header");
-    master.Find(header.session_id());
+    master.Find(caller.tenant, header.session_id());
     assembler.Append(request.data());
   }
   Require(!caller.gone(), kCancelled, "the upload was cancelled");
 
-  const runtime::Master::Use session = master.Find(header.session_id());
+  const runtime::Master::Use session = master.Find(caller.tenant, header.session_id());
   Tensor tensor =
       master.devices()[device].Receive(std::move(assembler).Finish(), session->account());
   auto reservation = session->handles().Reserve(header.handle());
   Encode(reservation.handle(), tensor, master.devices(), *response.mutable_handle());
+  response.set_epoch(master.epoch());
   std::move(reservation).Commit(std::move(tensor));
 }
 
-void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
-                   Writer<v1::DownloadResponse> write) {
+void ServeDownload(runtime::Master& master, const Caller& caller,
+                   const v1::DownloadRequest& request, Writer<v1::DownloadResponse> write) {
   v1::DownloadResponse response;
   Tensor flat;
   {
-    const runtime::Master::Use session = master.Find(request.session_id());
+    const runtime::Master::Use session = master.Find(caller.tenant, request.session_id());
+    RequireEpoch(master, request.epoch());
+    response.set_epoch(master.epoch());
     const Tensor tensor = session->handles().Find(request.handle());
     flat = wire::Flatten(kernels::Dense(tensor, kernels::Workspace(session->account())),
                          session->account());
@@ -46,7 +50,7 @@ void ServeDownload(runtime::Master& master, const v1::DownloadRequest& request,
     if (request.release()) session->handles().Release(request.handle());
   }
   wire::ForEachChunk(wire::BytesOf(flat), [&](std::string_view chunk) {
-    master.Find(request.session_id());
+    master.Find(caller.tenant, request.session_id());
     response.mutable_data()->assign(chunk);
     const bool written = write(response);
     response.Clear();

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "runtime/device/worker.h"
-#include "runtime/kernels/products/batcher.h"
 #include "runtime/kernels/thread_pool.h"
 
 namespace graphd::runtime {
@@ -27,11 +26,9 @@ class DeviceSet {
 
   // For the master's own work, such as folding constants.
   kernels::ThreadPool& pool() { return pool_; }
-  kernels::Batcher& batcher() { return batcher_; }
 
  private:
   kernels::ThreadPool pool_;
-  kernels::Batcher batcher_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "runtime/device/device_set.h"
 #include "runtime/exec/trace.h"
+#include "runtime/kernels/products/batcher.h"
 #include "runtime/plan/plan.h"
 
 namespace graphd::runtime {
@@ -37,6 +38,9 @@ class Execution {
   void RunStep(const Step& step, Environment& environment);
   // Each fetch is taken once, after the step that makes it.
   Tensor Fetch(int index);
+
+  // Roughly its own memory, without the elements of its tensors.
+  int64_t footprint() const { return std::ssize(slots_) * static_cast<int64_t>(sizeof(Slot)); }
 
   // The whole of it: replaces the feeds in `values` with the fetches. May be called again.
   void Run(std::vector<Tensor>& values, std::string_view role, Environment& environment);

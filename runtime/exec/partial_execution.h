@@ -28,6 +28,11 @@ class PartialExecution {
   // Runs each target that has not run and for which all the feeds that it needs have come.
   void RunReadyTargets(Environment& environment);
 
+  const Plan& plan() const { return *plan_; }
+  int64_t footprint() const {
+    return execution_.footprint() + std::ssize(steps_) * static_cast<int64_t>(sizeof(void*));
+  }
+
  private:
   using Nodes = std::vector<const Node*>;
 

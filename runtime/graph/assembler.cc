@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/graph/footprint.h"
 #include "runtime/graph/inference.h"
 
 namespace graphd::runtime {
@@ -92,6 +93,19 @@ void RestoreOrderOfEffects(const std::vector<NodeSpec>& specs, const NodeTable& 
   for (int id = 0; id < std::ssize(nodes); ++id) nodes[id]->id = id;
 }
 
+int64_t FootprintWithCallees(const Function& function, absl::flat_hash_set<const Function*>& seen) {
+  int64_t bytes = 0;
+  for (const auto& node : function.nodes) {
+    bytes += Footprint(*node);
+    for (const Function* callee : node->Callees()) {
+      if (seen.insert(callee).second) bytes += FootprintWithCallees(*callee, seen);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
 void CheckParameters(const Function& function) {
   absl::flat_hash_set<const Node*> parameters;
   for (const Node* parameter : function.parameters) {
@@ -103,8 +117,6 @@ void CheckParameters(const Function& function) {
             "Placeholder '{}' is not among the parameters", node->name);
   }
 }
-
-}  // namespace
 
 void Assembler::Define(FunctionSpec spec) {
   Function function{.name = spec.name};
@@ -118,14 +130,22 @@ void Assembler::Define(FunctionSpec spec) {
   } catch (const Error& error) {
     throw error.Within(fmt::format("function '{}'", spec.name));
   }
-  Define(std::move(function));
+  List(std::move(function));
 }
 
 void Assembler::Define(Function function) {
+  absl::flat_hash_set<const Function*> seen;
+  charge_.Add(FootprintWithCallees(function, seen));
+  for (const auto& node : function.nodes) InternConstant(*node);
+  List(std::move(function));
+}
+
+void Assembler::List(Function function) {
   const std::string name = function.name;
   Require(!name.empty(), kBadRequest, "a function needs a name");
   Require(!TryFindFunction(name), kNameTaken, "there is a function '{}' already", name);
-  for (const auto& node : function.nodes) InternConstant(*node);
+  charge_.Add(static_cast<int64_t>(2 * (sizeof function + name.size()) +
+                                   function.results.size() * sizeof(Endpoint)));
   new_functions_.emplace(name, FinishFunction(std::move(function)));
 }
 
@@ -141,6 +161,7 @@ NodeList Assembler::Assemble(std::vector<NodeSpec>& specs, NodeTable& table, int
     } catch (const Error& error) {
       throw error.AtNode(spec.name, spec.op);
     }
+    charge_.Add(Footprint(*nodes.back()));
     nodes.back()->id = first_id++;
     table.Add(*nodes.back());
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/charge.h"
 #include "runtime/graph/constant_pool.h"
 #include "runtime/graph/extension.h"
 #include "runtime/graph/node_table.h"
@@ -14,12 +15,16 @@ namespace graphd::runtime {
 
 using FunctionTable = absl::flat_hash_map<std::string, FunctionPtr>;
 
-// Turns the parts of an extension into checked nodes and functions, and changes no graph.
+// Fails unless its parameters are its Placeholders.
+void CheckParameters(const Function& function);
+
+// Turns the parts of an extension into checked nodes and functions, and changes no graph. It adds
+// each to `charge` as it goes, since a few bytes of a request can make a large node.
 class Assembler {
  public:
-  Assembler(const FunctionTable& functions, ConstantPool& constants,
+  Assembler(const FunctionTable& functions, ConstantPool& constants, Charge& charge,
             const kernels::Workspace& workspace)
-      : old_functions_(functions), constants_(constants), workspace_(workspace) {}
+      : old_functions_(functions), constants_(constants), charge_(charge), workspace_(workspace) {}
 
   void Define(FunctionSpec spec);
   void Define(Function function);
@@ -31,12 +36,14 @@ class Assembler {
  private:
   std::unique_ptr<Node> MakeNode(NodeSpec& spec, const NodeTable& table);
   void ResolveFunctions(const OpDef& op, NamedAttrs& attrs) const;
+  void List(Function function);
   void InternConstant(Node& node);
   FunctionPtr TryFindFunction(const std::string& name) const;
 
   const FunctionTable& old_functions_;
   FunctionTable new_functions_;
   ConstantPool& constants_;
+  Charge& charge_;
   const kernels::Workspace& workspace_;
 };
 

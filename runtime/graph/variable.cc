@@ -15,6 +15,11 @@ bool Variable::initialized() const {
   return static_cast<bool>(value_);
 }
 
+std::pair<Tensor, uint64_t> Variable::Peek() const {
+  const std::lock_guard lock(mutex_);
+  return {value_, changes_};
+}
+
 Tensor Variable::Read() const {
   const std::lock_guard lock(mutex_);
   RequireValue();
@@ -27,24 +32,29 @@ void Variable::Assign(const Tensor& value, const kernels::Workspace& workspace, 
   const std::lock_guard lock(mutex_);
   Require(!keep_shape || !value_ || value_.shape() == value.shape(), kShapeMismatch,
           "variable '{}' must keep its shape {}, got {}", name_, value_.shape(), value.shape());
+  ++changes_;
   std::swap(value_, compact);
 }
 
 bool Variable::Clear() {
   const std::lock_guard lock(mutex_);
+  ++changes_;
   return static_cast<bool>(std::exchange(value_, {}));
 }
 
 void Variable::Initialize(const Tensor& value, const kernels::Workspace& workspace) {
   type_.Check(value, "the value of variable", name_);
   const std::lock_guard lock(mutex_);
-  if (!value_) value_ = kernels::Compact(value, workspace);
+  if (value_) return;
+  ++changes_;
+  value_ = kernels::Compact(value, workspace);
 }
 
 void Variable::Update(const kernels::Workspace& workspace,
                       absl::FunctionRef<void(Tensor&, const kernels::Workspace&)> update) {
   const std::lock_guard lock(mutex_);
   RequireValue();
+  ++changes_;
   if (value_.exclusive()) return update(value_, workspace.Uncancellable());
   Tensor copy = kernels::Clone(value_, workspace);
   update(copy, workspace);

@@ -21,6 +21,9 @@ class Variable : public Resource {
   const TensorType& type() const { return type_; }
   bool initialized() const;
 
+  // The value, if any, and a number that every change of it raises.
+  std::pair<Tensor, uint64_t> Peek() const;
+
   // Dense. Fails with kUninitialized before the first Assign.
   Tensor Read() const;
   // With `keep_shape`, fails if the variable has a value of another shape.
@@ -42,6 +45,7 @@ class Variable : public Resource {
   const TensorType type_;
   mutable std::mutex mutex_;
   Tensor value_;
+  uint64_t changes_ = 0;
 };
 
 }  // namespace graphd::runtime

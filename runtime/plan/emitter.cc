@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/graph/footprint.h"
 #include "runtime/graph/inference.h"
 #include "runtime/plan/simplify.h"
 
@@ -13,7 +14,8 @@ Emitter::Emitter(NodeList& nodes, const PlanOptions& options)
       simplify_(options.passes.On(kSimplifyPass)),
       fold_(options.passes.On(kFoldPass)),
       merge_(options.passes.On(kMergePass)),
-      folder_(options) {}
+      folder_(options),
+      charge_(options.workspace.account()) {}
 
 Endpoints Emitter::Emit(Node given) {
   std::unique_ptr<Node> node = Infer(std::move(given));
@@ -45,6 +47,7 @@ Endpoints Emitter::EmitConstants(const Node& folded, std::vector<Tensor> values)
 }
 
 const Node& Emitter::Append(std::unique_ptr<Node> node) {
+  charge_.Add(Footprint(*node));
   node->id = static_cast<int>(nodes_.size());
   follows_an_effect_.push_back(FollowsAnEffect(*node));
   return *nodes_.emplace_back(std::move(node));

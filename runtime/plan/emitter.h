@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/core/charge.h"
 #include "runtime/plan/draft.h"
 #include "runtime/plan/fold.h"
 #include "runtime/plan/merge.h"
@@ -34,6 +35,7 @@ class Emitter {
   const bool merge_;
   Folder folder_;
   Merger merger_;
+  Charge charge_;                        // For the nodes, while the plan grows.
   std::vector<bool> follows_an_effect_;  // By id.
 };
 

@@ -1,69 +1,119 @@
 #include "runtime/session/answer_store.h"
 
-#include <chrono>
+#include <absl/cleanup/cleanup.h>
+
+#include "runtime/session/waiting.h"
 
 namespace graphd::runtime {
 namespace {
 
-constexpr size_t kMaxAnswers = 1024;
-constexpr size_t kMaxBytes = 16 << 20;
+constexpr size_t kMaxAnswers = 16'384;
+constexpr int64_t kBytesPerEntry = 256;
 
-size_t BytesOf(const std::variant<std::string, Error>& answer) {
+int64_t BytesOf(const AnswerStore::Answer& answer) {
   const auto* reply = std::get_if<std::string>(&answer);
-  return reply != nullptr ? reply->size() : std::string_view(std::get<Error>(answer).what()).size();
+  return kBytesPerEntry +
+         std::ssize(reply != nullptr ? std::string_view(*reply) : std::get<Error>(answer).what());
 }
 
 }  // namespace
 
-std::string AnswerStore::Once(std::string_view id, Cancellation& cancellation,
-                              absl::FunctionRef<std::string()> act) {
+std::optional<std::string> AnswerStore::Once(std::string_view id, uint64_t answered_below,
+                                             Cancellation& cancellation,
+                                             absl::FunctionRef<std::string()> act) {
   const Name name = namer_.ParseChosen(id, "request");
-  std::optional<Answer> answer = AwaitEarlier(name, cancellation);
-  if (!answer) {
-    try {
-      answer = act();
-    } catch (const std::exception&) {
-      answer = Error::Current();
-    }
-    Store(name, *answer);
-  }
-  if (const auto* error = std::get_if<Error>(&*answer)) throw *error;
-  return std::get<std::string>(*std::move(answer));
-}
-
-std::optional<AnswerStore::Answer> AnswerStore::AwaitEarlier(Name name,
-                                                             Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
-  if (used_.Insert(name)) {
-    answers_.try_emplace(name);
-    return std::nullopt;
+  const Name first_needed{name.client, std::min(answered_below, name.counter)};
+  for (auto old = answers_.lower_bound({name.client, 0});
+       old != answers_.end() && old->first < first_needed;) {
+    Drop((old++)->second);
   }
-  while (true) {
-    const auto entry = answers_.find(name);
-    Require(entry != answers_.end(), kAnswerDropped,
-            "request '{}' came before, and its answer is no longer kept", namer_.Format(name));
-    if (entry->second) return entry->second;
-    answered_.wait_for(lock, Cancellation::kPollInterval);
-    lock.unlock();
-    cancellation.Check();
-    lock.lock();
+  if (!used_.Insert(name)) return AwaitAnswer(name, lock, cancellation);
+  running_.emplace(name, Running{&cancellation});
+  lock.unlock();
+
+  const auto finish = [&](Answer answer) {
+    const std::lock_guard relock(mutex_);
+    running_.erase(name);
+    answered_.notify_all();
+    Store(name, std::move(answer));
+  };
+  try {
+    finish(act());
+  } catch (const std::exception&) {
+    finish(Error::Current());
+    throw;
+  }
+  return std::nullopt;
+}
+
+bool AnswerStore::IsAwaited(std::string_view id) {
+  const Name name = namer_.ParseChosen(id, "request");
+  const std::lock_guard lock(mutex_);
+  const auto found = running_.find(name);
+  return found != running_.end() && found->second.repeats > 0;
+}
+
+void AnswerStore::Cancel(std::string_view id) {
+  const std::optional<Name> name = namer_.Parse(id);
+  if (!name) return;
+  const std::lock_guard lock(mutex_);
+  if (const auto found = running_.find(*name); found != running_.end()) {
+    found->second.cancellation->Cancel();
+  } else if (used_.Insert(*name)) {
+    Store(*name, Error(kCancelled, "the call was cancelled"));
   }
 }
 
-void AnswerStore::Store(Name name, const Answer& answer) {
+AnswerStore::Contents AnswerStore::contents() {
   const std::lock_guard lock(mutex_);
-  answered_.notify_all();
-  if (BytesOf(answer) > kMaxBytes) {
-    answers_.erase(name);
+  return {used_.List(), {oldest_first_.begin(), oldest_first_.end()}};
+}
+
+void AnswerStore::Resume(Contents contents) {
+  const std::lock_guard lock(mutex_);
+  used_.Resume(contents.used);
+  for (auto& [name, answer] : contents.answers) {
+    if (!answers_.contains(name)) Store(name, std::move(answer));
+  }
+}
+
+std::string AnswerStore::AwaitAnswer(Name name, std::unique_lock<std::mutex>& lock,
+                                     Cancellation& cancellation) {
+  if (const auto first = running_.find(name); first != running_.end()) {
+    ++first->second.repeats;
+    const absl::Cleanup leave = [&] {
+      if (!lock) lock.lock();
+      if (const auto still = running_.find(name); still != running_.end()) --still->second.repeats;
+    };
+    while (running_.contains(name)) WaitBriefly(answered_, lock, cancellation);
+  }
+  const auto entry = answers_.find(name);
+  Require(entry != answers_.end(), kAnswerDropped,
+          "request '{}' came before, and its answer is no longer kept", namer_.Format(name));
+  if (const auto* error = std::get_if<Error>(&entry->second->second)) throw *error;
+  return std::get<std::string>(entry->second->second);
+}
+
+// The request has taken effect, so the lack of room for its answer must not fail it.
+void AnswerStore::Store(Name name, Answer answer) {
+  const int64_t bytes = BytesOf(answer);
+  if (bytes > max_bytes_) return;
+  while (answers_.size() >= kMaxAnswers || charge_.bytes() + bytes > max_bytes_) {
+    Drop(oldest_first_.begin());
+  }
+  try {
+    charge_.Add(bytes);
+  } catch (const Error&) {
     return;
   }
-  answers_[name] = answer;
-  oldest_first_.push_back(name);
-  bytes_ += BytesOf(answer);
-  while (oldest_first_.size() > kMaxAnswers || bytes_ > kMaxBytes) {
-    bytes_ -= BytesOf(*answers_.extract(oldest_first_.front()).mapped());
-    oldest_first_.pop_front();
-  }
+  answers_.emplace(name, oldest_first_.emplace(oldest_first_.end(), name, std::move(answer)));
+}
+
+void AnswerStore::Drop(Answers::iterator answer) {
+  charge_.Remove(BytesOf(answer->second));
+  answers_.erase(answer->first);
+  oldest_first_.erase(answer);
 }
 
 }  // namespace graphd::runtime

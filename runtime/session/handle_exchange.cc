@@ -1,5 +1,9 @@
 #include "runtime/session/handle_exchange.h"
 
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
 #include "runtime/kernels/movement/append.h"
 #include "runtime/kernels/movement/copy.h"
 
@@ -27,6 +31,14 @@ std::vector<Tensor> HandleExchange::Begin() {
 void HandleExchange::ApplyReleases() {
   for (const std::string& handle : request_.releases) handles_.Release(handle);
   request_.releases.clear();
+}
+
+bool HandleExchange::ReleasesAFeed() const {
+  if (request_.releases.empty()) return false;
+  const absl::flat_hash_set<std::string_view> released(request_.releases.begin(),
+                                                       request_.releases.end());
+  return std::ranges::any_of(request_.feeds,
+                             [&](const Feed& feed) { return released.contains(feed.handle); });
 }
 
 std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepState& state,

@@ -20,6 +20,7 @@ class HandleExchange {
   std::vector<Tensor> Begin();
   // Done before the step runs, this frees memory for it and lets it overwrite those feeds.
   void ApplyReleases();
+  bool ReleasesAFeed() const;
   // Keeps what is to be kept of `values`, which are the fetches, and releases consumed feeds.
   std::vector<Fetched> Finish(std::vector<Tensor> values, StepState& state,
                               const kernels::Workspace& workspace);

@@ -1,5 +1,7 @@
 #include "runtime/session/handle_store.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 namespace graphd::runtime {
@@ -7,6 +9,7 @@ namespace {
 
 constexpr size_t kMaxHandles = 1 << 24;
 constexpr size_t kAbandonedNamesRemembered = 4096;
+constexpr int64_t kBytesPerHandle = sizeof(Tensor) + sizeof(Buffer) + 96;
 
 }  // namespace
 
@@ -18,10 +21,7 @@ void HandleStore::Reservation::Commit(Tensor tensor) && {
   HandleStore& store = *std::exchange(store_, nullptr);
   const std::lock_guard lock(store.mutex_);
   const auto entry = store.tensors_.find(name_);
-  if (entry == store.tensors_.end()) return;
-  ++store.totals_.handles;
-  store.totals_.bytes += tensor.bytes();
-  entry->second = std::move(tensor);
+  if (entry != store.tensors_.end()) store.Make(entry->second, std::move(tensor));
 }
 
 HandleStore::Reservation HandleStore::Reserve(std::string_view handle) {
@@ -29,7 +29,10 @@ HandleStore::Reservation HandleStore::Reserve(std::string_view handle) {
   Require(tensors_.size() < kMaxHandles, kLimitExceeded, "a session has at most {} handles",
           kMaxHandles);
   const Name name = handle.empty() ? namer_.NewDaemonName() : namer_.ParseChosen(handle, "handle");
+  charge_.Add(kBytesPerHandle);
+  absl::Cleanup refund = [&] { charge_.Remove(kBytesPerHandle); };
   Require(used_.Insert(name), kNameTaken, "handle '{}' has been used or released already", handle);
+  std::move(refund).Cancel();
   tensors_.try_emplace(name);
   return {*this, name};
 }
@@ -43,6 +46,10 @@ Tensor HandleStore::Find(std::string_view handle) const {
             "handle '{}' is not made yet: the call that makes it has not finished", handle);
     return entry->second;
   }
+  Require(!namer_.IsFromEarlierEpoch(*name) || used_.Contains(*name), kHandleLost,
+          "handle '{}' was lost in a restart: the session's last checkpoint before the daemon "
+          "crashed did not have it",
+          handle);
   Require(used_.Contains(*name), kUnknownHandle, "there has never been a handle '{}'", handle);
   Require(std::ranges::count(recently_abandoned_, *name) == 0, kHandleNotMade,
           "handle '{}' was never made: its call failed, or did not fetch it", handle);
@@ -56,20 +63,23 @@ void HandleStore::Release(std::string_view handle) {
   const std::lock_guard lock(mutex_);
   const auto entry = tensors_.find(*name);
   if (entry == tensors_.end()) {
-    if (name->client != 0) used_.Insert(*name);
+    TryToUseUp(*name);
     return;
   }
   released = std::move(entry->second);
   tensors_.erase(entry);
+  charge_.Remove(kBytesPerHandle);
   if (!released) return;
+  if (namer_.IsFromEarlierEpoch(*name)) TryToRecord(*name);
+  ++changes_;
   --totals_.handles;
   totals_.bytes -= released.bytes();
 }
 
 void HandleStore::Forfeit(std::string_view handle) {
   const std::optional<Name> name = namer_.Parse(handle);
-  if (!name || name->client == 0) return;
-  if (const std::lock_guard lock(mutex_); !used_.Insert(*name)) return;
+  if (!name) return;
+  if (const std::lock_guard lock(mutex_); !TryToUseUp(*name)) return;
   Abandon(*name);
 }
 
@@ -91,9 +101,62 @@ std::vector<std::pair<std::string, Tensor>> HandleStore::List(std::string_view a
   return handles;
 }
 
+uint64_t HandleStore::changes() const {
+  const std::lock_guard lock(mutex_);
+  return changes_;
+}
+
+std::vector<std::pair<Name, Tensor>> HandleStore::contents() const {
+  std::vector<std::pair<Name, Tensor>> handles;
+  const std::lock_guard lock(mutex_);
+  handles.reserve(totals_.handles);
+  for (const auto& [name, tensor] : tensors_) {
+    if (tensor) handles.emplace_back(name, tensor);
+  }
+  return handles;
+}
+
+std::vector<UsedNames::Stretch> HandleStore::used_names() const {
+  const std::lock_guard lock(mutex_);
+  return used_.List();
+}
+
+void HandleStore::Restore(Name name, Tensor tensor) {
+  const std::lock_guard lock(mutex_);
+  Require(!tensors_.contains(name), kNameTaken, "there is a handle '{}' already",
+          namer_.Format(name));
+  charge_.Add(kBytesPerHandle);
+  Make(tensors_[name], std::move(tensor));
+}
+
+void HandleStore::Resume(const std::vector<UsedNames::Stretch>& used_names) {
+  const std::lock_guard lock(mutex_);
+  used_.Resume(used_names);
+}
+
+void HandleStore::Make(Tensor& place, Tensor tensor) {
+  ++changes_;
+  ++totals_.handles;
+  totals_.bytes += tensor.bytes();
+  place = std::move(tensor);
+}
+
+bool HandleStore::TryToUseUp(Name name) {
+  return name.client != 0 && !namer_.IsFromEarlierEpoch(name) && TryToRecord(name);
+}
+
+// A release frees memory, so it cannot fail for the lack of any.
+bool HandleStore::TryToRecord(Name name) {
+  try {
+    return used_.Insert(name);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void HandleStore::Abandon(Name name) {
   const std::lock_guard lock(mutex_);
-  tensors_.erase(name);
+  if (tensors_.erase(name) > 0) charge_.Remove(kBytesPerHandle);
   recently_abandoned_.push_back(name);
   if (recently_abandoned_.size() > kAbandonedNamesRemembered) recently_abandoned_.pop_front();
 }

@@ -13,6 +13,8 @@
 
 namespace graphd::runtime {
 
+inline constexpr Reason kHandleLost{"HANDLE_LOST", Code::kNotFound};
+
 // The tensors that a session keeps for its clients. A handle is reserved, then made or abandoned,
 // then released; its name never comes back. Safe across threads.
 class HandleStore {
@@ -41,7 +43,9 @@ class HandleStore {
     int64_t bytes = 0;
   };
 
-  explicit HandleStore(Namer& namer) : namer_(namer) {}
+  // `account` pays for the entries, though not for their tensors.
+  HandleStore(Namer& namer, const Account& account)
+      : namer_(namer), used_(account), charge_(account) {}
 
   // An empty `handle` leaves naming to the daemon. Fails with kNameTaken.
   Reservation Reserve(std::string_view handle);
@@ -56,14 +60,28 @@ class HandleStore {
   // At most `count` live handles, in order, that come after `after`; from the first if it is empty.
   std::vector<std::pair<std::string, Tensor>> List(std::string_view after, size_t count) const;
 
+  // Rises whenever a handle is made or released.
+  uint64_t changes() const;
+  // All live handles, in order.
+  std::vector<std::pair<Name, Tensor>> contents() const;
+  std::vector<UsedNames::Stretch> used_names() const;
+  void Restore(Name name, Tensor tensor);
+  void Resume(const std::vector<UsedNames::Stretch>& used_names);
+
  private:
   void Abandon(Name name);
+  // These need the lock.
+  void Make(Tensor& place, Tensor tensor);
+  bool TryToUseUp(Name name);
+  bool TryToRecord(Name name);
 
   Namer& namer_;
   mutable std::mutex mutex_;
   std::map<Name, Tensor> tensors_;  // A reserved name has no tensor yet.
   Totals totals_;
+  uint64_t changes_ = 0;
   UsedNames used_;
+  Charge charge_;
   std::deque<Name> recently_abandoned_;
 };
 

@@ -1,57 +1,75 @@
 #include "runtime/session/master.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace graphd::runtime {
 namespace {
 
-constexpr size_t kMaxSessions = 100'000;
 constexpr size_t kEndedSessionsRemembered = 4096;
-constexpr size_t kIdLength = 26;  // 130 bits.
+
+void AddCounters(const SessionStats& stats, Master::TenantSummary& sum) {
+  sum.plan_cache_hits += stats.plans.hits;
+  sum.plan_cache_misses += stats.plans.misses;
+  sum.steps += stats.steps;
+  sum.products_shared += stats.products_shared;
+}
+
+std::string DataDirOf(std::string_view tenant, const Master::Options& options) {
+  if (options.data_dir.empty() || !options.data_dir_per_tenant) return options.data_dir;
+  const std::filesystem::path folder = std::filesystem::path(options.data_dir) / tenant;
+  std::error_code ignored;  // An op that needs the folder will say what is wrong with it.
+  std::filesystem::create_directory(folder, ignored);
+  return folder;
+}
 
 }  // namespace
 
 struct Master::Entry {
-  const std::unique_ptr<Session> session;
-  const std::string name;
-  const Lease lease;
-  const std::string id = RandomToken(kIdLength);
+  const std::shared_ptr<Session> session;
+  const Terms terms;
   std::atomic<int> uses = 0;
   std::atomic<Clock::time_point> last_used = Clock::now();
-  std::atomic<bool> closed = false;
 
   Clock::time_point IdleSince(Clock::time_point now) const {
-    return uses > 0 ? now : last_used.load();
+    return uses > 0 ? now : std::min(now, last_used.load());
   }
+  Summary summary(Clock::time_point now) const { return {session, terms, now - IdleSince(now)}; }
 };
 
-Master::Use::Use(std::shared_ptr<Entry> entry) : entry_(std::move(entry)) { ++entry_->uses; }
+Master::Use::Use(Master& master, std::shared_ptr<Entry> entry)
+    : master_(master), entry_(std::move(entry)) {
+  ++entry_->uses;
+  ++master_.uses_;
+}
 
 Master::Use::~Use() {
   if (!entry_) return;
   entry_->last_used = Clock::now();
   --entry_->uses;
+  --master_.uses_;
 }
 
 Session& Master::Use::operator*() const { return *entry_->session; }
-const std::string& Master::Use::id() const { return entry_->id; }
-Master::Lease Master::Use::lease() const { return entry_->lease; }
-bool Master::Use::closed() const { return entry_->closed; }
+const Master::Terms& Master::Use::terms() const { return entry_->terms; }
+Master::Summary Master::Use::summary() const { return entry_->summary(Clock::now()); }
 
 Master::Master(Options options)
     : options_(std::move(options)),
       devices_(options_.devices, options_.threads),
-      account_(std::make_shared<MemoryAccount>(nullptr, options_.memory_limit,
+      account_(std::make_shared<MemoryAccount>(nullptr, options_.limits.memory,
                                                "the daemon's --memory-limit")),
+      model_tenant_{.account = account_},
       reaper_([this] { ExpireLeases(); }) {}
 
 Master::~Master() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_one();
+  Drain({});
   reaper_.join();
+}
+
+std::unique_ptr<Session> Master::NewModelHolder() {
+  return std::make_unique<Session>(devices_, model_tenant_, Limits{.memory = account_->limit()},
+                                   epoch(), Session::Setup());
 }
 
 void Master::Share(std::shared_ptr<const SharedModel> model) {
@@ -60,105 +78,162 @@ void Master::Share(std::shared_ptr<const SharedModel> model) {
           "there is a model '{}' already", name);
 }
 
-std::unique_ptr<Session> Master::NewSession(Passes passes, const std::string& model,
-                                            bool repeatable) {
-  if (!model.empty() && !models_.contains(model)) {
-    std::string loaded;
-    for (const auto& entry : models_) loaded += fmt::format(" '{}'", entry.first);
-    Fail(kUnknownModel, "there is no model '{}'; the daemon's --model flags loaded{}", model,
-         loaded.empty() ? " none" : loaded);
-  }
-  return std::make_unique<Session>(
-      devices_, account_, options_.data_dir,
-      Session::Setup{std::move(passes), model.empty() ? nullptr : models_.at(model), repeatable});
+std::shared_ptr<const SharedModel> Master::FindModel(const std::string& name) const {
+  if (name.empty()) return nullptr;
+  if (const auto found = models_.find(name); found != models_.end()) return found->second;
+  std::string loaded;
+  for (const auto& entry : models_) loaded += fmt::format(" '{}'", entry.first);
+  Fail(kUnknownModel, "there is no model '{}'; the daemon's --model flags loaded{}", name,
+       loaded.empty() ? " none" : loaded);
 }
 
-std::unique_ptr<Session> Master::NewSession(std::unique_ptr<ForeignGraph> graph,
-                                            std::shared_ptr<VariableStore> variables) {
-  return std::make_unique<Session>(
-      devices_, account_, options_.data_dir,
-      Session::Setup{.foreign_graph = std::move(graph), .variables = std::move(variables)});
+int64_t Master::model_bytes() const {
+  int64_t bytes = 0;
+  for (const auto& entry : models_) bytes += entry.second->holder().stats().memory_bytes;
+  return bytes;
 }
 
-std::pair<Master::Use, bool> Master::Open(std::unique_ptr<Session> session, const std::string& name,
-                                          Lease lease) {
-  const std::shared_ptr<Entry> entry(new Entry{std::move(session), name, lease});
+Tenant& Master::FindTenant(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  if (const auto twin = by_name_.find(name); twin != by_name_.end()) {
-    return {Use(twin->second), false};
+  return *TenancyOf(name).tenant;
+}
+
+std::unique_ptr<Session> Master::NewSession(std::string_view tenant, Session::Setup setup) {
+  return std::make_unique<Session>(devices_, FindTenant(tenant), limits(), epoch(),
+                                   std::move(setup));
+}
+
+std::pair<Master::Use, bool> Master::Open(std::unique_ptr<Session> session, Terms terms) {
+  const std::shared_ptr<Entry> entry(new Entry{std::move(session), std::move(terms)});
+  const auto& [name, lease, id] = entry->terms;
+  const std::lock_guard lock(mutex_);
+  RequireServing();
+  Tenancy& tenancy = TenancyOf(entry->session->tenant().name);
+  if (const auto twin = tenancy.by_name.find(name); twin != tenancy.by_name.end()) {
+    return {Use(*this, twin->second), false};
   }
-  Require(by_id_.size() < kMaxSessions, kLimitExceeded, "the daemon has at most {} sessions",
-          kMaxSessions);
-  by_id_.emplace(entry->id, entry);
-  if (!name.empty()) by_name_.emplace(name, entry);
+  Require(std::ssize(tenancy.by_id) < limits().tenant_sessions, kLimitExceeded,
+          "a tenant has at most {} sessions (--max-tenant-sessions)", limits().tenant_sessions);
+  Require(sessions_ < limits().sessions, kLimitExceeded,
+          "the daemon has at most {} sessions (--max-sessions)", limits().sessions);
+  ++sessions_;
+  tenancy.by_id.emplace(id, entry);
+  if (!name.empty()) tenancy.by_name.emplace(name, entry);
   if (lease && Clock::now() + *lease < next_expiry_) changed_.notify_one();
-  return {Use(entry), true};
+  return {Use(*this, entry), true};
 }
 
-std::optional<Master::Use> Master::FindByName(const std::string& name) {
+std::optional<Master::Use> Master::FindByName(std::string_view tenant, const std::string& name) {
   const std::lock_guard lock(mutex_);
-  const auto found = by_name_.find(name);
-  return found != by_name_.end() ? std::optional(Use(found->second)) : std::nullopt;
+  RequireServing();
+  const Entries& named = TenancyOf(tenant).by_name;
+  const auto found = named.find(name);
+  return found != named.end() ? std::optional(Use(*this, found->second)) : std::nullopt;
 }
 
-Master::Use Master::Find(const std::string& id) {
+Master::Use Master::Find(std::string_view tenant, const std::string& id) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = by_id_.find(id); found != by_id_.end()) return Use(found->second);
-  for (const auto& [ended_id, expired] : recently_ended_) {
-    if (ended_id != id) continue;
-    Require(expired, kSessionClosed, "the session has been closed, and its handles with it");
-    Fail(kSessionExpired, "the session's lease ran out, and its handles expired with it");
-  }
-  Fail(kUnknownSession, "there is no session with that id; the daemon may have been restarted");
+  RequireServing();
+  return Lookup(tenant, id);
 }
 
-void Master::Close(const std::string& id) {
+Master::Use Master::FindBeside(const Use& use, const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  return Lookup(use->tenant().name, id);
+}
+
+void Master::Close(std::string_view tenant, const std::string& id) {
   std::unique_lock lock(mutex_);
-  if (!by_id_.contains(id)) return;
-  std::shared_ptr<Entry> entry = Remove(id, false);
+  RequireServing();
+  const Entries& open = TenancyOf(tenant).by_id;
+  if (!open.contains(id)) return;
+  std::shared_ptr<Entry> entry = open.at(id);
+  Remove(*entry, false);
   lock.unlock();
   Dispose(std::move(entry), false);
 }
 
-void Master::CloseIf(absl::FunctionRef<bool(const Session&)> chosen) {
-  std::vector<std::string> ids;
+void Master::Drain(Clock::duration patience) {
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [id, entry] : by_id_) {
-      if (chosen(*entry->session)) ids.push_back(id);
-    }
+    draining_ = true;
   }
-  for (const std::string& id : ids) Close(id);
+  changed_.notify_one();
+  const Clock::time_point give_up = Clock::now() + patience;
+  for (; uses_ > 0; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    interrupted_ = Clock::now() >= give_up;
+  }
 }
 
-std::vector<Master::Summary> Master::List() const {
-  std::vector<std::shared_ptr<Entry>> entries;
+std::vector<Master::Summary> Master::List(std::optional<std::string_view> tenant) const {
+  std::vector<Summary> summaries;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [id, entry] : by_id_) entries.push_back(entry);
-  }
-  std::vector<Summary> summaries;
-  for (const auto& entry : entries) {
     const Clock::time_point now = Clock::now();
-    summaries.push_back({std::string(entry->session->label()), entry->name, entry->lease,
-                         now - entry->IdleSince(now), entry->session->stats()});
+    for (const auto& [name, tenancy] : tenancies_) {
+      if (tenant && name != *tenant) continue;
+      for (const auto& [id, entry] : tenancy.by_id) summaries.push_back(entry->summary(now));
+    }
   }
   // In the order of their ids, the list would tell something about those.
-  std::ranges::sort(summaries, {}, &Summary::label);
+  std::ranges::sort(summaries, {}, [](const Summary& summary) { return summary.session->label(); });
   return summaries;
 }
 
-std::shared_ptr<Master::Entry> Master::Remove(const std::string& id, bool expired) {
-  std::shared_ptr<Entry> entry = std::move(by_id_.extract(id).mapped());
-  by_name_.erase(entry->name);
-  entry->closed = true;
-  recently_ended_.emplace_back(entry->id, expired);
-  if (recently_ended_.size() > kEndedSessionsRemembered) recently_ended_.pop_front();
-  return entry;
+std::vector<Master::TenantSummary> Master::Tenants() const {
+  std::vector<TenantSummary> summaries;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, tenancy] : tenancies_) {
+    TenantSummary& sum = summaries.emplace_back(tenancy.of_ended);
+    sum.sessions = std::ssize(tenancy.by_id);
+    for (const auto& [id, entry] : tenancy.by_id) {
+      const SessionStats stats = entry->session->stats();
+      sum.bookkeeping_bytes += stats.bookkeeping_bytes;
+      AddCounters(stats, sum);
+    }
+  }
+  return summaries;
+}
+
+Master::Tenancy& Master::TenancyOf(std::string_view tenant) {
+  if (const auto found = tenancies_.find(tenant); found != tenancies_.end()) return found->second;
+  const auto account = std::make_shared<MemoryAccount>(account_, limits().tenant_memory,
+                                                       "the tenant's --tenant-memory-limit");
+  Tenancy tenancy;
+  tenancy.tenant.reset(new Tenant{std::string(tenant), account, DataDirOf(tenant, options_)});
+  tenancy.of_ended.tenant = tenancy.tenant.get();
+  return tenancies_.emplace(tenant, std::move(tenancy)).first->second;
+}
+
+void Master::RequireServing() const { Require(!draining_, kStopping, "the daemon is stopping"); }
+
+Master::Use Master::Lookup(std::string_view tenant, const std::string& id) {
+  const Tenancy& tenancy = TenancyOf(tenant);
+  if (const auto found = tenancy.by_id.find(id); found != tenancy.by_id.end()) {
+    return {*this, found->second};
+  }
+  for (const auto& [ended_id, expired] : tenancy.recently_ended) {
+    if (ended_id != id) continue;
+    Require(expired, kSessionClosed, "the session has been closed, and its handles with it");
+    Fail(kSessionExpired, "the session's lease ran out, and its handles expired with it");
+  }
+  Fail(kUnknownSession, "there is no session with that id; it may have been lost in a restart");
+}
+
+void Master::Remove(const Entry& entry, bool expired) {
+  Tenancy& tenancy = TenancyOf(entry.session->tenant().name);
+  entry.session->End();
+  --sessions_;
+  tenancy.by_id.erase(entry.terms.id);
+  tenancy.by_name.erase(entry.terms.name);
+  AddCounters(entry.session->stats(), tenancy.of_ended);
+  tenancy.recently_ended.emplace_back(entry.terms.id, expired);
+  if (tenancy.recently_ended.size() > kEndedSessionsRemembered) tenancy.recently_ended.pop_front();
 }
 
 // Without the lock, since freeing a large session takes a while.
 void Master::Dispose(std::shared_ptr<Entry> entry, bool expired) const {
+  if (keeper() != nullptr) keeper()->Forget(entry->terms.id);
   const std::string label(entry->session->label());
   const SessionStats stats = entry->session->stats();
   entry.reset();
@@ -168,24 +243,25 @@ void Master::Dispose(std::shared_ptr<Entry> entry, bool expired) const {
 // Sleeps until the first moment at which a lease could run out, so an idle daemon does nothing.
 void Master::ExpireLeases() {
   std::unique_lock lock(mutex_);
-  while (!stopping_) {
+  while (!draining_) {
     const Clock::time_point now = Clock::now();
-    std::vector<std::string> due;
+    std::vector<std::shared_ptr<Entry>> due;
     next_expiry_ = Clock::time_point::max();
-    for (const auto& [id, entry] : by_id_) {
-      if (!entry->lease) continue;
-      const Clock::time_point expiry = entry->IdleSince(now) + *entry->lease;
-      if (expiry <= now) due.push_back(id);
-      next_expiry_ = std::min(next_expiry_, expiry);
+    for (const auto& [name, tenancy] : tenancies_) {
+      for (const auto& [id, entry] : tenancy.by_id) {
+        if (!entry->terms.lease) continue;
+        const Clock::time_point expiry = entry->IdleSince(now) + *entry->terms.lease;
+        if (expiry <= now) due.push_back(entry);
+        next_expiry_ = std::min(next_expiry_, expiry);
+      }
     }
     if (due.empty()) {
       changed_.wait_until(lock, next_expiry_);
       continue;
     }
-    std::vector<std::shared_ptr<Entry>> expired;
-    for (const std::string& id : due) expired.push_back(Remove(id, true));
+    for (const auto& entry : due) Remove(*entry, true);
     lock.unlock();
-    for (auto& entry : expired) Dispose(std::move(entry), true);
+    for (auto& entry : due) Dispose(std::move(entry), true);
     lock.lock();
   }
 }

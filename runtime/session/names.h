@@ -8,8 +8,14 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
+
+#include "runtime/core/charge.h"
+#include "runtime/core/error.h"
 
 namespace graphd::runtime {
+
+inline constexpr Reason kRolledBack{"ROLLED_BACK", Code::kFailedPrecondition};
 
 // Letters and digits from the system's random source, five bits each.
 std::string RandomToken(size_t length);
@@ -27,37 +33,63 @@ struct Name {
 };
 
 // Gives out the prefixes of one session. Its tag is random, so that a name from another session
-// or an earlier daemon never means anything here. Safe across threads.
+// never means anything here. Each epoch has numbers of its own, since a crash takes the record of
+// those that the one before gave out. Safe across threads.
 class Namer {
  public:
+  struct Counts {
+    uint64_t clients = 0;
+    uint64_t daemon_names = 0;
+  };
+
+  static std::string NewTag() { return RandomToken(12); }
+  explicit Namer(std::string tag = NewTag(), int64_t epoch = 1);
+
   const std::string& tag() const { return tag_; }
   std::string NewPrefix();
-  Name NewDaemonName() { return {0, ++daemon_counter_}; }
+  Name NewDaemonName() { return {0, ++daemon_names_}; }
 
   std::string Format(Name name) const;
   // Nothing, unless the prefix is one of this session's.
   std::optional<Name> Parse(std::string_view text) const;
   // For a name that a client gives to something new: a `what`. Fails unless it may.
   Name ParseChosen(std::string_view text, std::string_view what) const;
+  bool IsFromEarlierEpoch(Name name) const;
+
+  Counts counts() const { return {clients_, daemon_names_}; }
+  void Resume(Counts counts);
 
  private:
-  const std::string tag_ = RandomToken(12);
-  std::atomic<uint64_t> clients_ = 0;
-  std::atomic<uint64_t> daemon_counter_ = 0;
+  const std::string tag_;
+  const Counts before_epoch_;
+  std::atomic<uint64_t> clients_ = before_epoch_.clients;
+  std::atomic<uint64_t> daemon_names_ = before_epoch_.daemon_names;
 };
 
 // Remembers every name that was used, in bounded memory: once a client has skipped thousands of
 // stretches of its counter, the oldest of them count as used too.
 class UsedNames {
  public:
-  // False if it was used already.
+  struct Stretch {
+    uint64_t client;
+    uint64_t first;
+    uint64_t last;
+  };
+
+  explicit UsedNames(const Account& account = UnlimitedAccount()) : charge_(account) {}
+
+  // False if it was used already. Fails with kOutOfMemory, and then changes nothing.
   bool Insert(Name name);
   bool Contains(Name name) const;
+
+  std::vector<Stretch> List() const;
+  void Resume(const std::vector<Stretch>& stretches);
 
  private:
   using Ranges = std::map<uint64_t, uint64_t>;  // From the first counter to the last.
 
   std::map<uint64_t, Ranges> ranges_by_client_;
+  Charge charge_;
 };
 
 }  // namespace graphd::runtime

@@ -2,8 +2,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "runtime/session/waiting.h"
+
 namespace graphd::runtime {
 namespace {
+
+constexpr int64_t kBytesPerName = 64;
 
 // NODE and NODE:0 are one tensor.
 std::string Canonical(std::string_view name) {
@@ -41,17 +45,20 @@ void PartialRun::Declared::Use(int position) {
 }
 
 PartialRun::PartialRun(const Signature& signature, std::shared_ptr<const Plan> plan,
-                       StepState state)
+                       StepState state, const Account& bookkeeping)
     : feeds_(signature.feeds, "feed", "fed"),
       fetches_(signature.fetches, "fetch", "fetched"),
       targets_(signature.targets, "target", "run"),
       state_(std::move(state)),
-      execution_(std::move(plan)) {}
+      execution_(std::move(plan)),
+      charge_(bookkeeping, static_cast<int64_t>(sizeof *this) + execution_.footprint()) {
+  for (const auto* names : {&signature.feeds, &signature.fetches, &signature.targets}) {
+    for (const std::string& name : *names) charge_.Add(kBytesPerName + std::ssize(name));
+  }
+}
 
 std::unique_lock<std::timed_mutex> PartialRun::Lock(Cancellation& cancellation) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock_for(Cancellation::kPollInterval)) cancellation.Check();
-  return lock;
+  return runtime::Lock(mutex_, cancellation);
 }
 
 PartialExecution::Turn PartialRun::Prepare(const StepRequest& request,

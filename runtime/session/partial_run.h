@@ -16,7 +16,8 @@ namespace graphd::runtime {
 // An open partial run: what was declared for it, and how far it has come.
 class PartialRun {
  public:
-  PartialRun(const Signature& signature, std::shared_ptr<const Plan> plan, StepState state);
+  PartialRun(const Signature& signature, std::shared_ptr<const Plan> plan, StepState state,
+             const Account& bookkeeping);
 
   // Steps take turns. Held for all of the calls below.
   std::unique_lock<std::timed_mutex> Lock(Cancellation& cancellation);
@@ -28,6 +29,7 @@ class PartialRun {
 
   // Whether a step has left nothing to feed or fetch, or a node has failed.
   bool over() const { return over_; }
+  bool stateful() const { return execution_.plan().stateful; }
   StepState& state() { return state_; }
 
  private:
@@ -55,6 +57,7 @@ class PartialRun {
   Declared targets_;
   StepState state_;
   PartialExecution execution_;
+  Charge charge_;
   bool over_ = false;
 };
 

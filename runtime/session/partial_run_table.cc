@@ -20,7 +20,7 @@ std::shared_ptr<PartialRun> PartialRunTable::Find(std::string_view id) const {
   const std::lock_guard lock(mutex_);
   if (const auto entry = runs_.find(id); entry != runs_.end()) return entry->second;
   const std::optional<Name> name = namer_.Parse(id);
-  if (name && used_.Contains(*name)) FailPartialRunOver(id);
+  if (name && (used_.Contains(*name) || namer_.IsFromEarlierEpoch(*name))) FailPartialRunOver(id);
   Fail(kUnknownPartialRun, "there has never been a partial run '{}' in this session", id);
 }
 
@@ -35,8 +35,19 @@ int64_t PartialRunTable::size() const {
   return std::ssize(runs_);
 }
 
+std::vector<UsedNames::Stretch> PartialRunTable::used_names() const {
+  const std::lock_guard lock(mutex_);
+  return used_.List();
+}
+
+void PartialRunTable::Resume(const std::vector<UsedNames::Stretch>& used_names) {
+  const std::lock_guard lock(mutex_);
+  used_.Resume(used_names);
+}
+
 void FailPartialRunOver(std::string_view id) {
-  Fail(kUnknownPartialRun, "partial run '{}' is over: it finished, failed or was aborted", id);
+  Fail(kUnknownPartialRun,
+       "partial run '{}' is over: it finished, failed, was aborted, or was lost in a restart", id);
 }
 
 }  // namespace graphd::runtime

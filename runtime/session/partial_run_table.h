@@ -14,7 +14,7 @@ namespace graphd::runtime {
 // The open partial runs of a session. Safe across threads.
 class PartialRunTable {
  public:
-  explicit PartialRunTable(Namer& namer) : namer_(namer) {}
+  PartialRunTable(Namer& namer, const Account& account) : namer_(namer), used_(account) {}
 
   // Returns the id. An empty one leaves naming to the daemon.
   std::string Add(std::string_view id, std::shared_ptr<PartialRun> run);
@@ -23,6 +23,9 @@ class PartialRunTable {
   // Does nothing to a run that is over.
   void Remove(std::string_view id);
   int64_t size() const;
+
+  std::vector<UsedNames::Stretch> used_names() const;
+  void Resume(const std::vector<UsedNames::Stretch>& used_names);
 
  private:
   Namer& namer_;

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "runtime/core/charge.h"
 #include "runtime/plan/plan.h"
 
 namespace graphd::runtime {
@@ -20,6 +21,11 @@ class PlanCache {
     int64_t hits = 0;
     int64_t misses = 0;
   };
+
+  PlanCache(const Account& account, int64_t max_bytes) : max_bytes_(max_bytes), charge_(account) {}
+
+  // The same plan, which is charged for as long as anything holds it.
+  std::shared_ptr<const Plan> Charged(std::shared_ptr<const Plan> plan) const;
 
   // `make` runs without the lock, so planning holds up no other run.
   std::shared_ptr<const Plan> Find(const std::string& key,
@@ -36,10 +42,12 @@ class PlanCache {
   std::shared_ptr<const Plan> TryFind(const std::string& key);
   void Insert(Entry entry);
 
+  const int64_t max_bytes_;
   mutable std::mutex mutex_;
   std::list<Entry> entries_;  // The one used last comes first.
   absl::flat_hash_map<absl::string_view, std::list<Entry>::iterator> by_key_;
   int64_t bytes_ = 0;
+  Charge charge_;  // For the keys.
   Counts counts_;
 };
 

@@ -6,21 +6,28 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/core/charge.h"
+
 namespace graphd::runtime {
 
 // The positions of a session's random streams. Safe across threads.
 class RandomStreams {
  public:
-  RandomStreams();
+  using Positions = std::map<std::string, uint64_t, std::less<>>;
+
+  static uint64_t NewSeed();
+  RandomStreams(uint64_t seed, const Account& account) : seed_(seed), charge_(account) {}
 
   // Takes `count` positions, and returns the first.
   uint64_t Advance(std::string_view stream, uint64_t count);
   uint64_t seed() const { return seed_; }
+  Positions positions() const;
 
  private:
   const uint64_t seed_;
-  std::mutex mutex_;
-  std::map<std::string, uint64_t, std::less<>> positions_;
+  mutable std::mutex mutex_;
+  Positions positions_;
+  Charge charge_;
 };
 
 }  // namespace graphd::runtime

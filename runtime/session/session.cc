@@ -10,6 +10,14 @@
 namespace graphd::runtime {
 namespace {
 
+constexpr int64_t kMostPlanBytes = 256 << 20;
+constexpr int64_t kMostAnswerBytes = 64 << 20;
+
+// A cache never takes the room that a session needs for its tensors.
+int64_t CacheBytes(const Limits& limits, int64_t most) {
+  return std::min(most, std::min({limits.memory, limits.tenant_memory, limits.session_memory}) / 8);
+}
+
 Signature SignatureOf(const StepRequest& request) {
   Signature signature{.targets = request.targets};
   for (const Feed& feed : request.feeds) signature.feeds.push_back(feed.tensor);
@@ -30,17 +38,17 @@ std::string KeyOf(const Signature& signature, bool partial) {
 
 }  // namespace
 
-Session::Session(DeviceSet& devices, const Account& daemon_account, const std::string& data_dir,
+Session::Session(DeviceSet& devices, Tenant& tenant, const Limits& limits, int64_t epoch,
                  Setup setup)
     : devices_(devices),
-      account_(std::make_shared<MemoryAccount>(daemon_account)),
-      data_dir_(data_dir),
-      passes_(std::move(setup.passes)),
-      model_(std::move(setup.model)),
-      repeatable_(setup.repeatable),
-      graph_(model_ ? &model_->holder().graph() : nullptr),
-      foreign_graph_(std::move(setup.foreign_graph)),
-      variables_(std::move(setup.variables)) {}
+      tenant_(tenant),
+      account_(std::make_shared<MemoryAccount>(tenant.account, limits.session_memory,
+                                               "the session's --session-memory-limit")),
+      setup_(std::move(setup)),
+      namer_(setup_.tag, epoch),
+      graph_(model() != nullptr ? &model()->holder().graph() : nullptr, bookkeeping_, limits.nodes),
+      plans_(bookkeeping_, CacheBytes(limits, kMostPlanBytes)),
+      answers_(namer_, bookkeeping_, CacheBytes(limits, kMostAnswerBytes)) {}
 
 int64_t Session::Extend(Extension extension, Cancellation& cancellation) {
   return graph_.Extend(std::move(extension), Workspace(cancellation));
@@ -50,6 +58,10 @@ std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellatio
   HandleExchange exchange(handles_, request);
   std::vector<Tensor> feeds = exchange.Begin();
   const std::shared_ptr<const Plan> plan = PlanFor(SignatureOf(request), false, cancellation);
+  // Any other run changes nothing that matters before its end, and holds up no snapshot.
+  std::optional<Gate::Pass> pass;
+  if (plan->stateful || exchange.ReleasesAFeed()) pass.emplace(gate_, cancellation);
+  if (plan->stateful) ++stateful_steps_;
   // A stateful node may yet look up a handle that this request releases.
   if (!plan->stateful) exchange.ApplyReleases();
 
@@ -58,6 +70,7 @@ std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellatio
     Execution(*plan).Run(feeds, "feed", environment);
     return std::move(feeds);
   });
+  if (!pass) pass.emplace(gate_, cancellation);
   return exchange.Finish(std::move(fetches), state, Workspace(cancellation));
 }
 
@@ -65,7 +78,7 @@ std::string Session::SetUpPartialRun(std::string_view id, const Signature& signa
                                      Cancellation& cancellation) {
   return partial_runs_.Add(
       id, std::make_shared<PartialRun>(signature, PlanFor(signature, true, cancellation),
-                                       NewStepState()));
+                                       NewStepState(), bookkeeping_));
 }
 
 PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest request,
@@ -75,28 +88,67 @@ PartialStepResult Session::StepPartialRun(std::string_view id, StepRequest reque
   const auto lock = run->Lock(cancellation);
   if (run->over()) FailPartialRunOver(id);
   PartialExecution::Turn turn = run->Prepare(request, exchange.Begin());
+  std::optional<Gate::Pass> pass;
+  if (run->stateful()) {
+    pass.emplace(gate_, cancellation);
+    ++stateful_steps_;
+  }
 
   // A step that fails from here on has used up its fetches, even if every node ran.
   absl::Cleanup remove = [&] { partial_runs_.Remove(id); };
   std::vector<Tensor> fetches =
       Execute(run->state(), cancellation, trace,
               [&](Environment& environment) { return run->Run(std::move(turn), environment); });
+  if (!pass) pass.emplace(gate_, cancellation);
   std::vector<Fetched> fetched =
       exchange.Finish(std::move(fetches), run->state(), Workspace(cancellation));
   if (!run->over()) std::move(remove).Cancel();
   return {std::move(fetched), run->over()};
 }
 
+uint64_t Session::changes() const {
+  return graph_size().version + handles_.changes() + stateful_steps_;
+}
+
+Snapshot Session::TakeSnapshot(Cancellation& cancellation) {
+  Snapshot snapshot;
+  gate_.WhenQuiet(cancellation, [&] {
+    snapshot.handles = handles_.contents();
+    snapshot.variables = setup_.variables->contents();
+    snapshot.random_positions = random_.positions();
+    // Last, since a handle may be released as soon as a constant holds its tensor.
+    snapshot.graph = graph_size();
+  });
+  return snapshot;
+}
+
+Ledger Session::ledger() {
+  return {namer_.counts(), handles_.used_names(), partial_runs_.used_names(), answers_.contents()};
+}
+
+void Session::Resume(Ledger ledger) {
+  namer_.Resume(ledger.counts);
+  handles_.Resume(ledger.handles);
+  partial_runs_.Resume(ledger.partial_runs);
+  answers_.Resume(std::move(ledger.requests));
+}
+
 SessionStats Session::stats() const {
-  return {.graph = foreign_graph_ ? foreign_graph_->size() : graph_.size(),
+  const int64_t bookkeeping = bookkeeping_->used();
+  return {.graph = graph_size(),
           .handles = handles_.totals(),
           .plans = plans_.counts(),
-          .memory_bytes = account_->used(),
-          .variables = variables_->size(),
+          .memory_bytes = std::max<int64_t>(account_->used() - bookkeeping, 0),
+          .bookkeeping_bytes = bookkeeping,
+          .variables = setup_.variables->size(),
           .partial_runs = partial_runs_.size(),
           .steps = steps_,
           .nodes_executed = nodes_executed_,
           .products_shared = products_shared_};
+}
+
+Graph::Size Session::graph_size() const {
+  return foreign_graph() != nullptr ? foreign_graph()->size() : graph_.size();
 }
 
 Cut Session::Resolve(const Signature& signature) const {
@@ -113,8 +165,8 @@ Cut Session::Resolve(const Signature& signature) const {
 
 // Whether the cut names nothing but nodes of the shared model, and is planned as its holder would.
 bool Session::CanSharePlan(const Cut& cut) const {
-  if (!model_ || passes_ != Passes()) return false;
-  const int64_t shared_nodes = model_->holder().graph().size().nodes;
+  if (model() == nullptr || passes_ != Passes()) return false;
+  const int64_t shared_nodes = model()->holder().graph().size().nodes;
   const auto is_shared = [&](const Node* node) { return node->id < shared_nodes; };
   return std::ranges::all_of(cut.feeds, is_shared, &Endpoint::node) &&
          std::ranges::all_of(cut.fetches, is_shared, &Endpoint::node) &&
@@ -126,17 +178,18 @@ std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool pa
   return plans_.Find(KeyOf(signature, partial), [&] {
     const kernels::Workspace workspace = Workspace(cancellation);
     const PlanOptions options{passes_, graph_.constants(), workspace, partial};
-    if (foreign_graph_) return foreign_graph_->PlanFor(signature, options);
+    if (foreign_graph() != nullptr)
+      return plans_.Charged(foreign_graph()->PlanFor(signature, options));
     const Cut cut = Resolve(signature);
-    if (CanSharePlan(cut)) return model_->holder().PlanFor(signature, partial, cancellation);
-    return MakePlan(cut, options);
+    if (CanSharePlan(cut)) return model()->holder().PlanFor(signature, partial, cancellation);
+    return plans_.Charged(MakePlan(cut, options));
   });
 }
 
 std::vector<Tensor> Session::Execute(StepState& state, Cancellation& cancellation, Trace* trace,
                                      absl::FunctionRef<std::vector<Tensor>(Environment&)> run) {
   Environment environment{devices_, state, account_, cancellation, trace};
-  if (!repeatable_) environment.batcher = &devices_.batcher();
+  if (!setup_.repeatable) environment.batcher = &tenant_.batcher;
   const absl::Cleanup count = [&] {
     ++steps_;
     nodes_executed_ += environment.nodes_executed;

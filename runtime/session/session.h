@@ -10,11 +10,14 @@
 #include "runtime/graph/graph.h"
 #include "runtime/session/answer_store.h"
 #include "runtime/session/foreign_graph.h"
+#include "runtime/session/gate.h"
 #include "runtime/session/handle_store.h"
+#include "runtime/session/limits.h"
 #include "runtime/session/partial_run_table.h"
 #include "runtime/session/plan_cache.h"
 #include "runtime/session/request.h"
-#include "runtime/session/variable_store.h"
+#include "runtime/session/snapshot.h"
+#include "runtime/session/tenant.h"
 
 namespace graphd::runtime {
 
@@ -24,7 +27,8 @@ struct SessionStats {
   Graph::Size graph;
   HandleStore::Totals handles;
   PlanCache::Counts plans;
-  int64_t memory_bytes = 0;
+  int64_t memory_bytes = 0;  // Of tensors.
+  int64_t bookkeeping_bytes = 0;
   int64_t variables = 0;
   int64_t partial_runs = 0;
   int64_t steps = 0;
@@ -42,7 +46,7 @@ struct PartialStepResult {
 class Session {
  public:
   struct Setup {
-    Passes passes = {};
+    std::vector<std::string> disabled_passes = {};
     // The graph starts as that of the model, if there is one.
     std::shared_ptr<const SharedModel> model = nullptr;
     // Its products are never shared with other runs, which could change their rounding.
@@ -50,10 +54,12 @@ class Session {
     // What signatures refer to, if not the session's own graph.
     std::unique_ptr<ForeignGraph> foreign_graph = nullptr;
     std::shared_ptr<VariableStore> variables = std::make_shared<VariableStore>();
+    // These are given only for a session that is restored.
+    std::string tag = Namer::NewTag();
+    uint64_t random_seed = RandomStreams::NewSeed();
   };
 
-  Session(DeviceSet& devices, const Account& daemon_account, const std::string& data_dir,
-          Setup setup);
+  Session(DeviceSet& devices, Tenant& tenant, const Limits& limits, int64_t epoch, Setup setup);
 
   // Returns the graph's new version.
   int64_t Extend(Extension extension, Cancellation& cancellation);
@@ -72,24 +78,43 @@ class Session {
   std::shared_ptr<const Plan> PlanFor(const Signature& signature, bool partial,
                                       Cancellation& cancellation);
 
+  // Rises with whatever would change a snapshot.
+  uint64_t changes() const;
+  // Waits for the steps that are halfway through a change. For one thread at a time.
+  Snapshot TakeSnapshot(Cancellation& cancellation);
+  Ledger ledger();
+  void Resume(Ledger ledger);
+
   // A short name that is safe to show.
   std::string_view label() const { return std::string_view(namer_.tag()).substr(0, 6); }
   std::string NewClientPrefix() { return namer_.NewPrefix(); }
   SessionStats stats() const;
+  // It has been closed or has expired, so work on it should stop.
+  bool ended() const { return ended_; }
+  void End() { ended_ = true; }
 
-  const SharedModel* model() const { return model_.get(); }
-  ForeignGraph* foreign_graph() const { return foreign_graph_.get(); }
+  Tenant& tenant() const { return tenant_; }
+  const Setup& setup() const { return setup_; }
+  const SharedModel* model() const { return setup_.model.get(); }
+  ForeignGraph* foreign_graph() const { return setup_.foreign_graph.get(); }
+  Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
   HandleStore& handles() { return handles_; }
+  RandomStreams& random_streams() { return random_; }
   AnswerStore& answers() { return answers_; }
   const DeviceSet& devices() const { return devices_; }
   const Account& account() const { return account_; }
+  // The part of account() that is for anything but the elements of tensors.
+  const Account& bookkeeping() const { return bookkeeping_; }
   kernels::Workspace Workspace(Cancellation& cancellation) const {
     return kernels::Workspace(account_, &devices_.pool(), &cancellation);
   }
 
  private:
-  StepState NewStepState() { return {handles_, *variables_, random_, data_dir_, account_}; }
+  StepState NewStepState() {
+    return {handles_, *setup_.variables, random_, tenant_.data_dir, account_, bookkeeping_};
+  }
+  Graph::Size graph_size() const;
   Cut Resolve(const Signature& signature) const;
   bool CanSharePlan(const Cut& cut) const;
   // Calls `run`, and counts what it executes even if it fails.
@@ -97,20 +122,22 @@ class Session {
                               absl::FunctionRef<std::vector<Tensor>(Environment&)> run);
 
   DeviceSet& devices_;
+  Tenant& tenant_;
   const Account account_;
-  const std::string& data_dir_;
-  const Passes passes_;
-  const std::shared_ptr<const SharedModel> model_;
-  const bool repeatable_;
+  const Account bookkeeping_ = std::make_shared<MemoryAccount>(account_);
+  const Charge own_size_{bookkeeping_, sizeof(Session)};
+  const Setup setup_;
+  const Passes passes_ = Passes::Without(setup_.disabled_passes);
   Namer namer_;
   Graph graph_;
-  const std::unique_ptr<ForeignGraph> foreign_graph_;
   PlanCache plans_;
-  HandleStore handles_{namer_};
-  const std::shared_ptr<VariableStore> variables_;
-  RandomStreams random_;
-  PartialRunTable partial_runs_{namer_};
-  AnswerStore answers_{namer_};
+  HandleStore handles_{namer_, bookkeeping_};
+  RandomStreams random_{setup_.random_seed, bookkeeping_};
+  PartialRunTable partial_runs_{namer_, bookkeeping_};
+  AnswerStore answers_;
+  Gate gate_;
+  std::atomic<bool> ended_ = false;
+  std::atomic<uint64_t> stateful_steps_ = 0;
   std::atomic<int64_t> steps_ = 0;
   std::atomic<int64_t> nodes_executed_ = 0;
   std::atomic<int64_t> products_shared_ = 0;

@@ -13,9 +13,10 @@ std::shared_ptr<const Plan> PlanWhole(Session& session, const ModelNames& names)
 
 }  // namespace
 
-SharedModel::SharedModel(std::unique_ptr<Session> holder, ModelNames names)
+SharedModel::SharedModel(std::unique_ptr<Session> holder, ModelNames names, std::string fingerprint)
     : holder_(std::move(holder)),
       names_(std::move(names)),
+      fingerprint_(std::move(fingerprint)),
       whole_plan_(PlanWhole(*holder_, names_)) {}
 
 }  // namespace graphd::runtime

@@ -27,14 +27,17 @@ class SharedModel {
  public:
   // `holder` has imported the model. It pays for the weights and all their forms, and no client
   // ever reaches it, so its graph stays as it is.
-  SharedModel(std::unique_ptr<Session> holder, ModelNames names);
+  SharedModel(std::unique_ptr<Session> holder, ModelNames names, std::string fingerprint);
 
   Session& holder() const { return *holder_; }
   const ModelNames& names() const { return names_; }
+  // Of the files that it was loaded from.
+  const std::string& fingerprint() const { return fingerprint_; }
 
  private:
   const std::unique_ptr<Session> holder_;
   const ModelNames names_;
+  const std::string fingerprint_;
   // Keeps the folded constants in the holder's pool, where the plans of sessions find them.
   const std::shared_ptr<const Plan> whole_plan_;
 };

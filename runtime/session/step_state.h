@@ -19,11 +19,12 @@ std::string_view BareHandle(std::string_view text);
 class StepState : public SessionState {
  public:
   StepState(HandleStore& handles, VariableStore& variables, RandomStreams& random,
-            const std::string& data_dir, const Account& account)
+            const std::string& data_dir, const Account& account, const Account& bookkeeping)
       : handles_(handles),
         variables_(variables),
         random_(random),
         data_dir_(data_dir),
+        bookkeeping_(bookkeeping),
         workspace_(account) {}
 
   // Moves into the store the kept tensors whose handles are among the strings of `fetched`.
@@ -33,7 +34,7 @@ class StepState : public SessionState {
   Tensor FindTensor(std::string_view text) override;
   void DeleteTensor(std::string_view text) override;
   std::shared_ptr<Variable> FindVariable(std::string_view name, const TensorType& type) override {
-    return variables_.Find(name, type);
+    return variables_.Find(name, type, bookkeeping_);
   }
   uint64_t AdvanceRandom(std::string_view stream, uint64_t count) override {
     return random_.Advance(stream, count);
@@ -51,6 +52,7 @@ class StepState : public SessionState {
   VariableStore& variables_;
   RandomStreams& random_;
   const std::string& data_dir_;
+  const Account& bookkeeping_;
   const kernels::Workspace workspace_;
   std::map<std::string, Kept, std::less<>> kept_;
 };

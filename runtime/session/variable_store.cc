@@ -2,24 +2,37 @@
 
 namespace graphd::runtime {
 
-std::shared_ptr<Variable> VariableStore::Find(std::string_view name, const TensorType& type) {
+std::shared_ptr<Variable> VariableStore::Find(std::string_view name, const TensorType& type,
+                                              const Account& account) {
   const std::lock_guard lock(mutex_);
   auto entry = variables_.find(name);
   if (entry == variables_.end()) {
     const TensorType kept{type.dtype, shapes_ == Shapes::kFree ? Shape::UnknownRank() : type.shape};
-    entry = variables_.emplace(name, std::make_shared<Variable>(std::string(name), kept)).first;
+    Charge charge(account, static_cast<int64_t>(2 * (sizeof(Variable) + name.size())));
+    Entry made{std::make_shared<Variable>(std::string(name), kept), std::move(charge)};
+    entry = variables_.emplace(name, std::move(made)).first;
   }
-  const TensorType& held = entry->second->type();
+  const TensorType& held = entry->second.variable->type();
   Require(held.dtype == type.dtype, kTypeMismatch, "variable '{}' is of type {}, not {}", name,
           held.dtype, type.dtype);
   Require(shapes_ == Shapes::kFree || type.shape.Admits(held.shape), kShapeMismatch,
           "variable '{}' has shape {}, not {}", name, held.shape, type.shape);
-  return entry->second;
+  return entry->second.variable;
 }
 
 int64_t VariableStore::size() const {
   const std::lock_guard lock(mutex_);
   return std::ssize(variables_);
+}
+
+std::vector<VariableStore::State> VariableStore::contents() const {
+  std::vector<State> states;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, entry] : variables_) {
+    auto [value, changes] = entry.variable->Peek();
+    states.push_back({name, entry.variable->type(), std::move(value), changes});
+  }
+  return states;
 }
 
 void VariableStore::Clear(std::string_view container) {

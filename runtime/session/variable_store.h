@@ -6,7 +6,9 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "runtime/core/charge.h"
 #include "runtime/graph/variable.h"
 
 namespace graphd::runtime {
@@ -18,18 +20,34 @@ class VariableStore {
   // share a store reuse names.
   enum class Shapes { kDeclared, kFree };
 
+  struct State {
+    std::string name;
+    TensorType type;
+    Tensor value;  // None before the first assignment.
+    uint64_t changes = 0;
+  };
+
   explicit VariableStore(Shapes shapes = Shapes::kDeclared) : shapes_(shapes) {}
 
-  // Creates the variable on first use, and after that fails on another type.
-  std::shared_ptr<Variable> Find(std::string_view name, const TensorType& type);
+  // Creates the variable on first use, at the cost of `account`, and after that fails on another
+  // type.
+  std::shared_ptr<Variable> Find(std::string_view name, const TensorType& type,
+                                 const Account& account);
   // Forgets those of a container. Runs that hold one of them go on with it.
   void Clear(std::string_view container);
   int64_t size() const;
+  // By name.
+  std::vector<State> contents() const;
 
  private:
+  struct Entry {
+    std::shared_ptr<Variable> variable;
+    Charge charge;
+  };
+
   const Shapes shapes_;
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Variable>, std::less<>> variables_;
+  std::map<std::string, Entry, std::less<>> variables_;
 };
 
 }  // namespace graphd::runtime

@@ -5,7 +5,7 @@
 namespace graphd::server::tf {
 
 Service::Service(runtime::Master& master, Dispatcher& dispatcher)
-    : host_{master},
+    : master_(master),
       run_step_{dispatcher},
       run_callable_{dispatcher},
       extend_{dispatcher},

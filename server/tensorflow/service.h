@@ -23,7 +23,7 @@ class Service : public Generated::WithAsyncMethod_RunStep<
   template <class Request, class Response>
   void Answer(const Caller& caller, const Request& request, Response& response) {
     try {
-      Handle(host_, caller, request, response);
+      Handle(master_, caller, request, response);
     } catch (const std::exception&) {
       Rethrow();
     }
@@ -51,7 +51,7 @@ class Service : public Generated::WithAsyncMethod_RunStep<
   using SetupCall =
       UnaryCall<tensorflow::PartialRunSetupRequest, tensorflow::PartialRunSetupResponse>;
 
-  Host host_;
+  runtime::Master& master_;
   RunStepCall::Rpc run_step_;
   RunCallableCall::Rpc run_callable_;
   ExtendCall::Rpc extend_;

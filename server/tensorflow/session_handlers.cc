@@ -18,60 +18,58 @@ tensorflow::GraphDef& TakeGraph(const auto& request) {
 
 }  // namespace
 
-void Handle(Host& host, const Caller& caller, const tensorflow::CreateSessionRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::CreateSessionRequest& request,
             tensorflow::CreateSessionResponse& response) {
-  auto session = host.master.NewSession(
-      std::make_unique<SessionExtras>(request.config(), host.master.devices()),
-      request.config().isolate_session_state()
-          ? std::make_shared<runtime::VariableStore>(runtime::VariableStore::Shapes::kFree)
-          : host.variables);
+  auto session = NewSession(master, caller.tenant, request.config());
   Cancellation cancellation(caller.deadline, caller.gone);
   response.set_graph_version(
       SessionExtras::Of(*session).Extend(TakeGraph(request), 0, *session, cancellation));
-  const runtime::Master::Use opened = host.master.Open(std::move(session), "", kLease).first;
+  const runtime::Master::Use opened = master.Open(std::move(session), {.lease = kLease}).first;
   spdlog::info("session {} opened by TensorFlow", opened->label());
-  response.set_session_handle(opened.id());
+  response.set_session_handle(opened.terms().id);
 }
 
-void Handle(Host& host, const Caller& caller, const tensorflow::ExtendSessionRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::ExtendSessionRequest& request,
             tensorflow::ExtendSessionResponse& response) {
-  Call call(host.master, request.session_handle(), caller);
+  Call call(master, request.session_handle(), caller);
   response.set_new_graph_version(SessionExtras::Of(call.session())
                                      .Extend(TakeGraph(request), request.current_graph_version(),
                                              call.session(), call.cancellation()));
 }
 
-void Handle(Host& host, const Caller&, const tensorflow::CloseSessionRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::CloseSessionRequest& request,
             tensorflow::CloseSessionResponse&) {
   try {
-    SessionExtras::Of(*host.master.Find(request.session_handle()));
+    SessionExtras::Of(*master.Find(caller.tenant, request.session_handle()));
   } catch (const Error& error) {
-    if (error.Is(kUnknownSession)) throw;
+    if (!error.Is(kSessionClosed) && !error.Is(kSessionExpired)) throw;
     return;  // A reset or its lease has ended it already.
   }
-  host.master.Close(request.session_handle());
+  master.Close(caller.tenant, request.session_handle());
 }
 
-void Handle(Host& host, const Caller&, const tensorflow::ListDevicesRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::ListDevicesRequest& request,
             tensorflow::ListDevicesResponse& response) {
   if (!request.session_handle().empty())
-    SessionExtras::Of(*host.master.Find(request.session_handle()));
-  for (int id = 0; id < host.master.devices().size(); ++id) {
+    SessionExtras::Of(*master.Find(caller.tenant, request.session_handle()));
+  for (int id = 0; id < master.devices().size(); ++id) {
     tensorflow::DeviceAttributes& device = *response.add_local_device();
     device.set_name(DeviceName(static_cast<DeviceId>(id)));
     device.set_device_type("CPU");
-    device.set_memory_limit(host.master.account().limit());
+    device.set_memory_limit(master.account().limit());
     device.set_incarnation(id + 1);
   }
 }
 
-void Handle(Host& host, const Caller&, const tensorflow::ResetRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::ResetRequest& request,
             tensorflow::ResetResponse&) {
-  host.master.CloseIf(
-      [](const runtime::Session& session) { return session.foreign_graph() != nullptr; });
-  if (request.container().empty()) host.variables->Clear("");
+  for (const Master::Summary& summary : master.List(caller.tenant)) {
+    if (summary.session->foreign_graph() != nullptr) master.Close(caller.tenant, summary.terms.id);
+  }
+  runtime::VariableStore& variables = *master.FindTenant(caller.tenant).shared_variables;
+  if (request.container().empty()) variables.Clear("");
   for (const std::string& name : request.container()) {
-    host.variables->Clear(name == "localhost" ? "" : name);
+    variables.Clear(name == "localhost" ? "" : name);
   }
 }
 

@@ -37,8 +37,11 @@ std::string HandleIn(const tensorflow::TensorProto& resource) {
 // One RunStep or RunCallable.
 class StepCall {
  public:
-  StepCall(Host& host, const Caller& caller, const std::string& session_handle, int64_t request_id)
-      : use_(host.master.Find(session_handle)), extras_(SessionExtras::Of(*use_)), caller_(caller) {
+  StepCall(Master& master, const Caller& caller, const std::string& session_handle,
+           int64_t request_id)
+      : use_(master.Find(caller.tenant, session_handle)),
+        extras_(SessionExtras::Of(*use_)),
+        caller_(caller) {
     extras_.Admit(request_id);
   }
 
@@ -68,7 +71,7 @@ class StepCall {
     for (const std::string& name : fetches) step_.fetches.push_back({name});
     step_.targets.assign(targets.begin(), targets.end());
     Cancellation cancellation(DeadlineFor(options),
-                              [&] { return use_.closed() || caller_.gone(); });
+                              [&] { return use_.interrupted() || caller_.gone(); });
     runtime::Trace trace;
     runtime::Trace* const wanted = metadata != nullptr ? &trace : nullptr;
     std::vector<runtime::Fetched> results =
@@ -112,9 +115,9 @@ void AddPartitionGraph(const tensorflow::RunStepRequest& request, const SessionE
                        *metadata.add_partition_graphs());
 }
 
-void RunStep(Host& host, const Caller& caller, const tensorflow::RunStepRequest& request,
+void RunStep(Master& master, const Caller& caller, const tensorflow::RunStepRequest& request,
              tensorflow::RunStepResponse& response) {
-  StepCall call(host, caller, request.session_handle(), request.request_id());
+  StepCall call(master, caller, request.session_handle(), request.request_id());
   for (const auto& feed : request.feed()) call.AddFeed(feed.name(), feed.tensor());
   const std::vector<runtime::Fetched> results =
       call.Run(request.fetch(), request.target(), request.options(), request.partial_run_handle(),
@@ -138,12 +141,13 @@ std::vector<std::string> Distinct(const Names& names) {
 
 }  // namespace
 
-void Handle(Host& host, const Caller& caller, const tensorflow::RunStepRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::RunStepRequest& request,
             tensorflow::RunStepResponse& response) {
   try {
-    RunStep(host, caller, request, response);
+    RunStep(master, caller, request, response);
   } catch (const std::exception&) {
-    if (!request.store_errors_in_response_body()) throw;
+    // The client repeats a call that gRPC says was unavailable.
+    if (!request.store_errors_in_response_body() || Error::Current().Is(runtime::kStopping)) throw;
     const Error error = AsTensorFlows(Error::Current());
     response.Clear();
     response.set_status_code(static_cast<int>(error.code()));
@@ -151,9 +155,9 @@ void Handle(Host& host, const Caller& caller, const tensorflow::RunStepRequest& 
   }
 }
 
-void Handle(Host& host, const Caller& caller, const tensorflow::PartialRunSetupRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::PartialRunSetupRequest& request,
             tensorflow::PartialRunSetupResponse& response) {
-  Call call(host.master, request.session_handle(), caller);
+  Call call(master, request.session_handle(), caller);
   SessionExtras::Of(call.session()).Admit(request.request_id());
   Require(request.fetch_size() + request.target_size() > 0, kBadRequest,
           "Must specify at least one target to fetch or execute.");
@@ -163,9 +167,9 @@ void Handle(Host& host, const Caller& caller, const tensorflow::PartialRunSetupR
       call.session().SetUpPartialRun("", signature, call.cancellation()));
 }
 
-void Handle(Host& host, const Caller& caller, const tensorflow::MakeCallableRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::MakeCallableRequest& request,
             tensorflow::MakeCallableResponse& response) {
-  Call call(host.master, request.session_handle(), caller);
+  Call call(master, request.session_handle(), caller);
   SessionExtras& extras = SessionExtras::Of(call.session());
   extras.Admit(request.request_id());
   const tensorflow::CallableOptions& options = request.options();
@@ -173,12 +177,12 @@ void Handle(Host& host, const Caller& caller, const tensorflow::MakeCallableRequ
   call.session().PlanFor(
       {Listed(options.feed()), Listed(options.fetch()), Listed(options.target())},
       /*partial=*/false, call.cancellation());
-  response.set_handle(extras.AddCallable(options));
+  response.set_handle(extras.AddCallable(options, call.session()));
 }
 
-void Handle(Host& host, const Caller& caller, const tensorflow::RunCallableRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::RunCallableRequest& request,
             tensorflow::RunCallableResponse& response) {
-  StepCall call(host, caller, request.session_handle(), request.request_id());
+  StepCall call(master, caller, request.session_handle(), request.request_id());
   const auto callable = call.extras().FindCallable(request.handle());
   Require(request.feed_size() == callable->feed_size(), kBadRequest,
           "the callable takes {} feeds, got {}", callable->feed_size(), request.feed_size());
@@ -191,9 +195,10 @@ void Handle(Host& host, const Caller& caller, const tensorflow::RunCallableReque
   }
 }
 
-void Handle(Host& host, const Caller&, const tensorflow::ReleaseCallableRequest& request,
+void Handle(Master& master, const Caller& caller, const tensorflow::ReleaseCallableRequest& request,
             tensorflow::ReleaseCallableResponse&) {
-  SessionExtras::Of(*host.master.Find(request.session_handle())).RemoveCallable(request.handle());
+  SessionExtras::Of(*master.Find(caller.tenant, request.session_handle()))
+      .RemoveCallable(request.handle());
 }
 
 }  // namespace graphd::server::tf

@@ -131,8 +131,8 @@ def test_a_request_with_an_id_takes_effect_once(session):
             session.run("later", request_id=failed)
         session.extend([node("later", "Const", value=i32(1))], request_id=extension)
 
-    for _ in range(1024):
-        session.run(request_id=session.new_name())
+    calls = [{"run": session.request(request_id=session.new_name())} for _ in range(16_384)]
+    list(session.stub.Stream(iter([pb.StreamRequest(calls=calls)])))
     with fails("ANSWER_DROPPED"):
         session.run(count, request_id=first)
     assert session.run(count) == 2

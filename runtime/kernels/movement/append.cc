@@ -12,13 +12,13 @@ namespace {
 int64_t CapacityFor(int64_t length) { return length + length / 4; }
 
 struct GrowingBuffer : Buffer {
-  GrowingBuffer(DType dtype, const Shape& capacity, int axis, int64_t length,
+  GrowingBuffer(DType dtype, const Shape& capacity, int axis, int64_t first_length, int64_t length,
                 const Account& account)
       : Buffer(capacity.num_elements() * static_cast<int64_t>(SizeOf(dtype)), account),
         dtype(dtype),
         capacity(capacity),
         axis(axis),
-        first_length(length),
+        first_length(first_length),
         claimed(length) {}
 
   const DType dtype;
@@ -43,11 +43,10 @@ bool ClaimRoom(const Tensor& head, int axis, int64_t length) {
 }
 
 Tensor CopyWithRoom(const Tensor& head, int axis, int64_t length, const Workspace& workspace) {
-  Shape capacity = head.shape();
-  capacity[axis] = CapacityFor(length);
-  Tensor joined = Front(
-      std::make_shared<GrowingBuffer>(head.dtype(), capacity, axis, length, workspace.account()),
-      length);
+  Shape shape = head.shape();
+  shape[axis] = length;
+  Tensor joined = AllocateWithRoom(head.dtype(), std::move(shape),
+                                   {axis, length, CapacityFor(length)}, workspace.account());
   Tensor place = Narrowed(joined, axis, 0, head.dim(axis));
   Copy(head, place, workspace);
   return joined;
@@ -72,6 +71,19 @@ bool IsAppended(const Tensor& tensor) {
   const Tensor front = Front(tensor.buffer(), length);
   return tensor.data() == front.data() && tensor.dtype() == front.dtype() &&
          tensor.shape() == front.shape() && tensor.strides() == front.strides();
+}
+
+std::optional<Room> RoomOf(const Tensor& tensor) {
+  if (!IsAppended(tensor)) return std::nullopt;
+  const auto& buffer = static_cast<const GrowingBuffer&>(*tensor.buffer());
+  return Room{buffer.axis, buffer.first_length, buffer.capacity[buffer.axis]};
+}
+
+Tensor AllocateWithRoom(DType dtype, Shape shape, const Room& room, const Account& account) {
+  const int64_t length = std::exchange(shape[room.axis], room.capacity);
+  return Front(
+      std::make_shared<GrowingBuffer>(dtype, shape, room.axis, room.shortest, length, account),
+      length);
 }
 
 }  // namespace graphd::kernels
