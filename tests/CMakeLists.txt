@@ -18,6 +18,12 @@ endfunction()
 graphd_test(core_test runtime/core graphd_core)
 graphd_test(kernels_test runtime/kernels graphd_kernels hwy::hwy)
 graphd_test(session_test runtime/session graphd_session)
+find_package(ONNX REQUIRED)
+graphd_test(server_test server graphd_server graphd_ops onnx_proto)
+# The sweeps make these calls fail.
+foreach(symbol _ZN6graphd13MemoryAccount6ChargeEl open mkdir write fsync rename)
+  target_link_options(server_test PRIVATE LINKER:--wrap=${symbol})
+endforeach()
 graphd_test(client_test client graphd::client Eigen3::Eigen)
 add_dependencies(client_test graphd)
 

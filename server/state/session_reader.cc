@@ -84,14 +84,15 @@ void Restore(const stored::Session& checkpoint, BlobSource& blobs, KnownBases& b
                 master, checkpoint.tenant(), std::move(setup),
                 blobs.GetMessage<stored::TensorFlowGraph>(checkpoint.tensorflow_graph()), blobs);
   ValueReader values(blobs, master.devices(), session->account(), bases);
+  // The pages come first, since only they say what was borrowed.
+  for (const Digest& page : checkpoint.pages()) {
+    RestorePage(blobs.GetMessage<stored::Page>(page), values, *session);
+  }
   if (checkpoint.has_graph()) {
     Cancellation never;
     const kernels::Workspace workspace = session->Workspace(never);
     GraphReader(values, session->graph(), workspace, session->bookkeeping())
         .Restore(blobs.GetMessage<stored::Graph>(checkpoint.graph()));
-  }
-  for (const Digest& page : checkpoint.pages()) {
-    RestorePage(blobs.GetMessage<stored::Page>(page), values, *session);
   }
   if (checkpoint.epoch() == master.epoch()) session->Resume(Decode(checkpoint.ledger()));
   Require(master.Open(std::move(session), TermsOf(checkpoint)).second, kNameTaken,

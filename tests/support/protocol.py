@@ -27,8 +27,8 @@ _DATA_TYPES = FILE.enum_types_by_name["DataType"]
 class Stub:
     """Each RPC as an attribute, with gRPC's default limits."""
 
-    def __init__(self, address):
-        self.channel = grpc.insecure_channel(address)
+    def __init__(self, address, options=()):
+        self.channel = grpc.insecure_channel(address, options)
         for method in FILE.services_by_name["Master"].methods:
             sides = (method.client_streaming, method.server_streaming)
             kind = "_".join("stream" if streams else "unary" for streams in sides)
