@@ -43,6 +43,8 @@ void Configure(grpc::ServerBuilder& builder) {
   // Ends the calls of a client whose machine has vanished.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 5 * 60 * 1000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5 * 60 * 1000);
+  // Clients ping during a long call, to tell it from a dead connection.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
 }
 
 void LoadModel(runtime::Master& master, const std::string& flag) {

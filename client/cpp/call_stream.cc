@@ -7,57 +7,35 @@
 namespace graphd::client {
 namespace {
 
-constexpr int kCallsPerMessage = 32;
+constexpr size_t kCallsPerMessage = 32;
 constexpr size_t kBytesPerMessage = 256 << 10;
 constexpr size_t kMaxUnanswered = 4096;
 constexpr std::chrono::milliseconds kLongestLinger{1};
 
-void* AsTag(intptr_t tag) { return reinterpret_cast<void*>(tag); }
-
 }  // namespace
 
-void StreamedCall::Await() {
-  // A stream answers all of its calls before it goes.
-  if (const auto open = stream.lock()) open->Await(*this);
-  if (!failure) return;
-  failure->reported = true;
-  throw failure->error;
-}
-
-const v1::Handle& StreamedCall::DescriptionOf(const std::string& handle) const {
-  for (const v1::Result& result : response.results()) {
-    if (result.handle().name() == handle) return result.handle();
-  }
-  Fail(kInternal, "the reply lacks handle '{}'", handle);
-}
-
-CallStream::CallStream(std::shared_ptr<SessionCore> session) : session_(std::move(session)) {
-  writing_ = true;
-  stream_ = session_->connection().stub().AsyncStream(&context_, &queue_, AsTag(kWrite));
-  while (writing_) Pump(true);
-  stream_->Read(&incoming_, AsTag(kRead));
-  tender_ = std::jthread([this](const std::stop_token& stop) { Tend(stop); });
-}
+CallStream::CallStream(std::shared_ptr<SessionCore> session)
+    : session_(std::move(session)),
+      rpc_(std::in_place, session_->connection()),
+      patience_(session_->connection()),
+      window_(kMaxUnanswered),
+      tender_([this](const std::stop_token& stop) { Tend(stop); }) {}
 
 CallStream::~CallStream() {
   tender_ = {};
-  context_.TryCancel();
-  while (!ended_ || writing_) Pump(true);
   for (std::string& handle : TakeReleases()) session_->caretaker().QueueRelease(std::move(handle));
 }
 
-void CallStream::Send(v1::StreamRequest::Call& message, std::shared_ptr<StreamedCall> call) {
+void CallStream::Send(std::shared_ptr<StreamedCall> call) {
   const std::lock_guard lock(mutex_);
-  if (ended_) throw *ended_;
-  for (auto& handle : TakeReleases()) message.mutable_run()->add_release(std::move(handle));
-  unsent_bytes_ += message.ByteSizeLong();
-  unsent_.add_calls()->Swap(&message);
+  for (auto& handle : TakeReleases()) call->message->mutable_run()->add_release(std::move(handle));
+  unsent_bytes_ += call->bytes = call->message->ByteSizeLong();
   unanswered_.push_back(std::move(call));
   if (unanswered_.size() == 1) {
-    Flush();
-  } else if (unsent_.calls_size() >= kCallsPerMessage || unsent_bytes_ >= kBytesPerMessage) {
-    Flush();
-    while (Pump(unanswered_.size() > kMaxUnanswered)) {
+    PumpUntil([&] { return sent_ == unanswered_.size(); });
+  } else if (unanswered_.size() - sent_ >= kCallsPerMessage || unsent_bytes_ >= kBytesPerMessage) {
+    PumpUntil([&] { return sent_ == unanswered_.size(); });
+    while (Pump(false)) {
     }
   }
   const std::lock_guard chores(chores_mutex_);
@@ -85,70 +63,103 @@ std::shared_ptr<StreamedCall::Failure> CallStream::AwaitAll() {
   return nullptr;
 }
 
-void CallStream::Flush() {
-  if (unsent_.calls().empty()) return;
-  // Replies are read meanwhile, or the daemon might be waiting for us as we are for it.
-  while (writing_) Pump(true);
-  if (!ended_) {
-    writing_ = true;
-    stream_->Write(unsent_, AsTag(kWrite));
-    session_->connection().bytes_sent += static_cast<int64_t>(unsent_bytes_);
+void CallStream::WriteSome() {
+  const size_t end = std::min(unanswered_.size(), window_);
+  if (sent_ >= end) return;
+  if (!rpc_) rpc_.emplace(session_->connection());
+  if (!rpc_->can_write()) return;
+  auto& calls = *outgoing_.mutable_calls();
+  size_t bytes = 0;
+  for (; sent_ < end && bytes < kBytesPerMessage; ++sent_) {
+    calls.UnsafeArenaAddAllocated(unanswered_[sent_]->message.get());
+    bytes += unanswered_[sent_]->bytes;
   }
-  unsent_.Clear();
-  unsent_bytes_ = 0;
+  unsent_bytes_ -= bytes;
+  rpc_->Write(outgoing_);
+  calls.UnsafeArenaExtractSubrange(0, calls.size(), nullptr);
 }
 
+// Replies are read while a write is under way, or the daemon might wait for us as we do for it.
 void CallStream::PumpUntil(absl::FunctionRef<bool()> done) {
-  Flush();
-  while (!done()) Pump(true);
+  for (WriteSome(); !done(); WriteSome()) Pump(true);
 }
 
 bool CallStream::Pump(bool wait) {
-  void* tag = nullptr;
-  bool ok = false;
-  const gpr_timespec deadline =
-      wait ? gpr_inf_future(GPR_CLOCK_MONOTONIC) : gpr_inf_past(GPR_CLOCK_MONOTONIC);
-  if (queue_.AsyncNext(&tag, &ok, deadline) != grpc::CompletionQueue::GOT_EVENT) return false;
-  // A write that fails needs no handling, since the read then fails too.
-  if (tag == AsTag(kWrite)) writing_ = false;
-  if (tag == AsTag(kRead)) OnRead(ok);
-  if (tag == AsTag(kFinish)) OnFinish();
-  return true;
+  const StreamRpc::Event event = rpc_ ? rpc_->Next(wait) : StreamRpc::Event::kNone;
+  try {
+    if (event == StreamRpc::Event::kReplies) OnReplies();
+    if (event == StreamRpc::Event::kEnded) rpc_->ThrowEnding();
+  } catch (const NoAnswer& failure) {
+    OnBreak(failure);
+  } catch (const Error& refusal) {
+    FailAll(refusal);
+  }
+  return event != StreamRpc::Event::kNone;
 }
 
-void CallStream::OnRead(bool ok) {
-  if (!ok) return stream_->Finish(&status_, AsTag(kFinish));
-  session_->connection().bytes_received += static_cast<int64_t>(incoming_.ByteSizeLong());
-  for (v1::StreamResponse::Reply& reply : *incoming_.mutable_replies()) {
-    if (unanswered_.empty()) break;
+void CallStream::OnReplies() {
+  for (v1::StreamResponse::Reply& reply : *rpc_->replies().mutable_replies()) {
+    if (sent_ == 0) break;
+    std::optional<Error> error;
     if (reply.has_failure()) {
-      Complete(wire::Decode(reply.failure()));
+      error = wire::Decode(reply.failure());
+      if (error->Is(kStopping)) throw NoAnswer(*error);
     } else {
       unanswered_.front()->response.Swap(reply.mutable_run());
-      Complete(std::nullopt);
     }
+    --sent_;
+    window_ = std::min(window_ + 1, kMaxUnanswered);
+    Complete(error);
+    patience_ = Patience(session_->connection());
   }
-  stream_->Read(&incoming_, AsTag(kRead));
 }
 
-void CallStream::OnFinish() {
-  ended_ = status_.ok() ? Error(kUnreachable, "the daemon ended the stream")
-                        : session_->connection().ErrorOf(status_, context_);
-  while (!unanswered_.empty()) Complete(ended_);
+void CallStream::OnBreak(const NoAnswer& failure) {
+  rpc_.reset();
+  for (; sent_ > 0; --sent_) unsent_bytes_ += unanswered_[sent_ - 1]->bytes;
+  if (unanswered_.empty()) return;
+  window_ = 1;
+  try {
+    patience_.AwaitDaemon(failure, {});
+  } catch (const NoAnswer& last) {
+    FailAll(last);
+  }
 }
 
-void CallStream::Complete(std::optional<Error> error) {
+void CallStream::FailAll(const Error& error) {
+  rpc_.reset();
+  sent_ = unsent_bytes_ = 0;
+  patience_ = Patience(session_->connection());
+  for (auto call = unanswered_.rbegin(); call != unanswered_.rend(); ++call) {
+    session_->caretaker().QueueCancellation((*call)->ticket.id);
+  }
+  while (!unanswered_.empty()) Complete(error);
+}
+
+void CallStream::Complete(const std::optional<Error>& error) {
   const std::shared_ptr<StreamedCall> call = std::move(unanswered_.front());
   unanswered_.pop_front();
-  for (const auto& maker : std::exchange(call->makers_of_feeds, {})) {
-    if (error && !call->failure) call->failure = maker->failure;
+  if (error) {
+    const int64_t epoch = call->ticket.epoch;
+    if (error->Is(kRolledBack)) {
+      if (last_rollback_ && last_rollback_->epoch == epoch) call->failure = last_rollback_;
+    } else {
+      for (const auto& maker : call->makers_of_feeds) {
+        if (!call->failure) call->failure = maker->failure;
+      }
+    }
+    if (!call->failure) {
+      call->failure.reset(new StreamedCall::Failure{*error, epoch});
+      while (!failures_.empty() && failures_.back()->reported) failures_.pop_back();
+      failures_.push_back(call->failure);
+    }
+    if (error->Is(kRolledBack)) last_rollback_ = call->failure;
+    for (const std::string& handle : call->message->run().release()) QueueRelease(handle);
   }
-  if (error && !call->failure) {
-    call->failure.reset(new StreamedCall::Failure{*std::move(error)});
-    while (!failures_.empty() && failures_.back()->reported) failures_.pop_back();
-    failures_.push_back(call->failure);
-  }
+  call->message.reset();
+  call->ticket = {};
   call->held.clear();
+  call->makers_of_feeds.clear();
   call->done = true;
 }
 
@@ -170,7 +181,7 @@ void CallStream::Tend(const std::stop_token& stop) {
     if (!lock) continue;
     while (Pump(false)) {
     }
-    if (!writing_) Flush();
+    WriteSome();
     if (!unanswered_.empty()) continue;
     const std::lock_guard chores(chores_mutex_);
     for (auto& handle : std::exchange(releases_, {})) {

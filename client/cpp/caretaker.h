@@ -12,7 +12,8 @@
 
 namespace graphd::client {
 
-// Renews a session's lease, and sends the releases that no call has taken along.
+// Renews a session's lease, sends the releases that no call has taken along, and stops the requests
+// that nobody waits for any more.
 // Safe across threads.
 class Caretaker {
  public:
@@ -22,12 +23,17 @@ class Caretaker {
   void QueueRelease(std::string handle);
   // For a call to carry. If it fails, queue them again: releasing twice does no harm.
   std::vector<std::string> TakeReleases();
-  // Sends them now.
+  // For a large tensor. If this fails, the release is queued.
+  void ReleaseNow(std::string handle);
+  // Goes at once. Queue a pipeline's last request first, or it may start as the others stop.
+  void QueueCancellation(std::string request_id);
+  // Sends what is queued.
   void Flush(const Limits& limits = {});
   // After this, nothing goes by itself.
   void Stop();
 
  private:
+  void SendCancellations(const Limits& limits);
   void Work(const std::stop_token& stop);
 
   Connection& connection_;
@@ -36,6 +42,7 @@ class Caretaker {
   std::mutex mutex_;
   std::condition_variable_any queued_;
   std::vector<std::string> releases_;
+  std::vector<std::string> cancellations_;
   bool idle_ = false;
   std::jthread thread_;
 };

@@ -21,38 +21,36 @@ int64_t GraphOutbox::Add(v1::Node node, std::vector<int64_t> predecessors,
 
 void GraphOutbox::Send(const std::vector<int64_t>& positions, const Limits& limits) {
   std::unique_lock lock(mutex_);
-  if (std::ranges::all_of(positions, [&](int64_t p) { return p < 0 || records_[p].sent; })) return;
+  const auto is_sent = [&](int64_t position) { return position < 0 || records_[position].sent; };
+  if (epoch_ == attachment_.epoch() && std::ranges::all_of(positions, is_sent)) return;
   lock.unlock();
   const std::lock_guard one_at_a_time(send_mutex_);
+  CatchUp(limits);
   lock.lock();
 
   const std::vector<int64_t> unsent = Ancestors(positions, true);
   for (auto next = unsent.begin(); next != unsent.end();) {
-    // On an arena, the request can point to the records' nodes without owning them.
-    google::protobuf::Arena arena;
-    auto& request = *google::protobuf::Arena::CreateMessage<v1::ExtendGraphRequest>(&arena);
-    const auto first = next;
+    Extension extension;
     for (size_t bytes = 0; next != unsent.end() && bytes < kBytesPerRequest; ++next) {
-      bytes += records_[*next].node.ByteSizeLong();
-      request.mutable_graph()->mutable_nodes()->UnsafeArenaAddAllocated(&records_[*next].node);
+      const Record& record = records_[*next];
+      Require(!record.lost_uploads, kUnknownNode,
+              "'{}' is a large constant that was lost in a restart; make it again",
+              record.node.name());
+      bytes += record.node.ByteSizeLong();
+      extension.positions.push_back(*next);
     }
     lock.unlock();
-    Extend(request, limits);
+    Stage(std::move(extension));
+    SendStaged(limits);
     lock.lock();
-    std::for_each(first, next, [&](int64_t position) {
-      Record& record = records_[position];
-      record.sent = true;
-      record.lost_uploads = !record.uploads.empty();
-      record.uploads.clear();
-    });
   }
 }
 
 void GraphOutbox::SendFunction(const std::string& name, const std::vector<Output>& parameters,
                                const std::vector<Output>& results,
                                const std::vector<Output>& effects) {
-  v1::ExtendGraphRequest request;
-  v1::Function& function = *request.mutable_graph()->add_functions();
+  Extension extension{.function = std::make_unique<v1::Function>()};
+  v1::Function& function = *extension.function;
   function.set_name(name);
   std::vector<int64_t> roots;
   for (const auto* outputs : {&parameters, &results, &effects}) {
@@ -62,6 +60,7 @@ void GraphOutbox::SendFunction(const std::string& name, const std::vector<Output
   for (const Output& result : results) function.add_results(result.name());
 
   const std::lock_guard one_at_a_time(send_mutex_);
+  CatchUp({});
   std::unique_lock lock(mutex_);
   for (const int64_t position : Ancestors(roots, false)) {
     const Record& record = records_[position];
@@ -71,7 +70,8 @@ void GraphOutbox::SendFunction(const std::string& name, const std::vector<Output
     *function.add_nodes() = record.node;
   }
   lock.unlock();
-  Extend(request, {});
+  Stage(std::move(extension));
+  SendStaged({});
 }
 
 void GraphOutbox::DropUploads() {
@@ -95,14 +95,94 @@ std::vector<int64_t> GraphOutbox::Ancestors(const std::vector<int64_t>& roots,
   return found;
 }
 
-void GraphOutbox::Extend(v1::ExtendGraphRequest& request, const Limits& limits) {
-  // Cut short, the call would leave us not knowing which nodes the daemon has; and it is brief.
-  Require(!limits.stop.stop_requested(), kCancelled, "the call was cancelled");
-  Require(!limits.deadline || std::chrono::system_clock::now() < *limits.deadline,
-          kDeadlineExceeded, "the deadline passed");
-  request.set_session_id(session_id_);
+void GraphOutbox::CatchUp(const Limits& limits) {
+  if (epoch_ != attachment_.epoch()) ForgetWhatWasLost(limits);
+  while (staged_ || !lost_functions_.empty()) {
+    if (!staged_) {
+      Stage(std::move(lost_functions_.front()));
+      lost_functions_.pop_front();
+    }
+    try {
+      SendStaged(limits);
+    } catch (const Error&) {
+      // A refusal matters only to the nodes that need this, and they will hear of it.
+      if (staged_) throw;
+    }
+  }
+}
+
+void GraphOutbox::ForgetWhatWasLost(const Limits& limits) {
+  const int64_t epoch = attachment_.epoch();
+  if (staged_) AcceptStaged();
+  const auto survived = [&](const Extension& extension) { return DaemonHas(extension, limits); };
+  const auto kept = std::ranges::partition_point(accepted_, survived) - accepted_.begin();
+  const std::lock_guard lock(mutex_);
+  for (; std::ssize(accepted_) > kept; accepted_.pop_back()) {
+    for (const int64_t position : accepted_.back().positions) records_[position].sent = false;
+    if (accepted_.back().function) lost_functions_.push_front(std::move(accepted_.back()));
+  }
+  epoch_ = epoch;
+}
+
+void GraphOutbox::Stage(Extension extension) {
+  ticket_ = Ticket(attachment_);
+  ticket_.epoch = epoch_;
+  staged_ = std::move(extension);
+}
+
+void GraphOutbox::SendStaged(const Limits& limits) {
+  // On an arena, the request can point to the records' nodes without owning them.
+  google::protobuf::Arena arena;
+  auto& request = *google::protobuf::Arena::CreateMessage<v1::ExtendGraphRequest>(&arena);
+  request.set_session_id(attachment_.id());
   request.set_omit_types(true);
-  connection_.Call(&Stub::ExtendGraph, request);
+  v1::Graph& graph = *request.mutable_graph();
+  if (staged_->function) graph.mutable_functions()->UnsafeArenaAddAllocated(&*staged_->function);
+  for (const std::lock_guard lock(mutex_); const int64_t position : staged_->positions) {
+    graph.mutable_nodes()->UnsafeArenaAddAllocated(&records_[position].node);
+  }
+  try {
+    attachment_.CallOnce(&Stub::ExtendGraph, request, ticket_, limits);
+  } catch (const NoAnswer&) {
+    throw;
+  } catch (const Error& error) {
+    // An earlier attempt may have got into the checkpoint.
+    if (error.Is(kRolledBack)) throw;
+    if (!error.Is(kAnswerDropped) || !DaemonHas(*staged_, limits)) {
+      staged_.reset();
+      ticket_ = {};
+      throw;
+    }
+  }
+  AcceptStaged();
+}
+
+void GraphOutbox::AcceptStaged() {
+  accepted_.push_back(*std::exchange(staged_, std::nullopt));
+  ticket_ = {};
+  const std::lock_guard lock(mutex_);
+  for (const int64_t position : accepted_.back().positions) {
+    Record& record = records_[position];
+    record.sent = true;
+    record.lost_uploads = !std::exchange(record.uploads, {}).empty();
+  }
+}
+
+bool GraphOutbox::DaemonHas(const Extension& extension, const Limits& limits) {
+  v1::DescribeSessionRequest request;
+  if (extension.function) {
+    request.set_function(extension.function->name());
+  } else {
+    const std::lock_guard lock(mutex_);
+    request.add_node_names(records_[extension.positions.back()].node.name());
+  }
+  try {
+    attachment_.Describe(request, limits);
+    return true;
+  } catch (const Error& error) {
+    if (error.Is(kUnknownNode)) return false;
+    throw;
+  }
 }
 
 }  // namespace graphd::client

@@ -58,7 +58,7 @@ void Handle::Disown() const { state().Disown(); }
 
 Tensor Handle::Download() const {
   state().AwaitMaker();
-  return client::Download(state().session(), name(), false, {});
+  return client::Download(state().session(), name(), {});
 }
 
 client::HandleState& Handle::state() const {

@@ -26,23 +26,12 @@ std::string StemOf(const fs::path& path) {
   return stem;
 }
 
-}  // namespace
-
-v1::Model UploadModel(SessionCore& session, const fs::path& model_path,
-                      const ImportOptions& options) {
-  const fs::path path = wire::MainFileOf(model_path);
-  Connection& connection = session.connection();
+v1::Model Import(Connection& connection, const v1::ImportModelRequest& start,
+                 const fs::path& path) {
   CallContext context;
   const std::unique_ptr<Stream> stream = connection.stub().ImportModel(&context);
-  v1::ImportModelRequest request;
-  request.mutable_start()->set_session_id(session.id());
-  request.mutable_start()->set_name(session.NewGraphName(StemOf(path)));
-  request.mutable_start()->set_device(options.device);
-  request.mutable_start()->set_signature(options.signature);
-  for (const std::string& output : options.outputs) request.mutable_start()->add_outputs(output);
-  stream->Write(request);
+  stream->Write(start);
   SendFile(connection, *stream, "", path);
-
   v1::Model model;
   for (v1::ImportModelResponse response; stream->Read(&response);) {
     if (response.has_model()) {
@@ -52,10 +41,28 @@ v1::Model UploadModel(SessionCore& session, const fs::path& model_path,
                wire::FileBeside(path, response.wanted_file()));
     }
   }
-  if (const grpc::Status status = stream->Finish(); !status.ok()) {
-    throw connection.ErrorOf(status, context).Within(path.string());
-  }
+  connection.Check(stream->Finish(), context, path.string());
   return model;
+}
+
+}  // namespace
+
+v1::Model UploadModel(SessionCore& session, const fs::path& model_path,
+                      const ImportOptions& options) {
+  const fs::path path = wire::MainFileOf(model_path);
+  v1::ImportModelRequest request;
+  v1::ImportModelRequest::Start& start = *request.mutable_start();
+  start.set_session_id(session.id());
+  start.set_name(session.NewGraphName(StemOf(path)));
+  start.set_device(options.device);
+  start.set_signature(options.signature);
+  for (const std::string& output : options.outputs) start.add_outputs(output);
+  const Ticket ticket(session);
+  ticket.Stamp(start);
+  Connection& connection = session.connection();
+  return session.Once(ticket, [&] {
+    return connection.Retrying({}, [&] { return Import(connection, request, path); });
+  });
 }
 
 }  // namespace graphd::client

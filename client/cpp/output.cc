@@ -23,9 +23,9 @@ client::SessionCore& Output::session() const {
 
 std::pair<DType, Shape> Output::Type() const {
   session().graph().Send({node_}, {});
-  auto request = session_->NewRequest<v1::DescribeSessionRequest>();
+  v1::DescribeSessionRequest request;
   request.add_node_names(node_name_);
-  const auto response = session_->connection().Call(&client::Stub::DescribeSession, request);
+  const auto response = session_->Describe(request);
   Require(index_ >= 0 && index_ < response.nodes(0).outputs_size(), kUnknownNode,
           "there is no tensor '{}'", name());
   const v1::TensorType& type = response.nodes(0).outputs(index_);

@@ -5,8 +5,6 @@
 namespace graphd {
 namespace {
 
-constexpr std::chrono::seconds kAbortTimeout{10};
-
 v1::PartialRunRequest RequestFor(const client::SessionCore& session, const std::string& id) {
   auto request = session.NewRequest<v1::PartialRunRequest>();
   request.set_partial_run_id(id);
@@ -24,8 +22,9 @@ PartialRun::PartialRun(std::shared_ptr<client::SessionCore> session,
   for (const Output& feed : feeds) setup.add_feeds(feed.name());
   for (const Output& fetch : fetches) setup.add_fetches(fetch.name());
   for (const Output& target : targets) setup.add_targets(target.node_name());
+  const client::Ticket ticket(*session_);
   session_->SendNodes({&fetches, &feeds, &targets}, {});
-  session_->connection().Call(&client::Stub::PartialRun, request);
+  session_->CallOnce(&client::Stub::PartialRun, request, ticket);
 }
 
 PartialRun::PartialRun(PartialRun&& other) noexcept
@@ -52,8 +51,7 @@ void PartialRun::Abort() {
   if (finished_.exchange(true)) return;
   v1::PartialRunRequest request = RequestFor(*session_, id_);
   request.mutable_abort();
-  session_->connection().Call(&client::Stub::PartialRun, request,
-                              client::Limits::Within(kAbortTimeout));
+  session_->connection().Call(&client::Stub::PartialRun, request, client::Limits::OfChore());
 }
 
 }  // namespace graphd

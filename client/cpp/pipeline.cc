@@ -24,9 +24,12 @@ Pipeline::Future Pipeline::Submit(const Request& request) {
   Future future;
   client::Step& step = *(future.step_ = std::make_shared<client::Step>(*session_, request));
   client::StreamedCall& call = *(future.call_ = std::make_shared<client::StreamedCall>());
+  call.session = session_;
   call.stream = stream_;
+  call.ticket = step.TakeTicket();
 
-  v1::StreamRequest::Call message;
+  v1::StreamRequest::Call& message = *call.message;
+  call.ticket.Stamp(*message.mutable_run());
   if (request.timeout) message.set_timeout_ms(std::max<int64_t>(request.timeout->count(), 1));
   message.mutable_run()->set_session_id(session_->id());
   step.Encode(request, *message.mutable_run());
@@ -44,12 +47,12 @@ Pipeline::Future Pipeline::Submit(const Request& request) {
   for (const auto* handles : {&step.kept(), &step.spare()}) {
     for (const Handle& handle : *handles) handle.state().ReleaseThrough(stream_);
   }
-  stream_->Send(message, future.call_);
+  stream_->Send(future.call_);
   return future;
 }
 
 void Pipeline::Wait() {
-  if (const auto failure = stream_->AwaitAll()) throw failure->error;
+  if (const auto failure = stream_->AwaitAll()) throw failure->Report(*session_);
 }
 
 std::vector<Handle> Pipeline::Keep(std::vector<Output> fetches, Feeds feeds) {

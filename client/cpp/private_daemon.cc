@@ -1,6 +1,7 @@
 #include "client/cpp/private_daemon.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,6 +88,10 @@ PrivateDaemon::PrivateDaemon(std::vector<std::string> flags) {
 }
 
 PrivateDaemon::~PrivateDaemon() { Stop(); }
+
+bool PrivateDaemon::IsPrivate(const std::string& target) {
+  return fnmatch("unix:*/graphd-????????????????.socket", target.c_str(), 0) == 0;
+}
 
 void PrivateDaemon::Stop() {
   close(lifeline_);

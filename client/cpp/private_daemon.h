@@ -17,6 +17,8 @@ class PrivateDaemon {
   ~PrivateDaemon();
 
   const std::string& address() const { return address_; }
+  // Whether a target is the socket of such a daemon, of any process.
+  static bool IsPrivate(const std::string& target);
 
  private:
   void Stop();

@@ -34,14 +34,15 @@ Session Session::Connect(const std::string& target, const SessionOptions& option
   request.set_repeatable(options.repeatable);
   if (options.name.empty()) request.set_lease_ms(options.lease.count());
   for (const std::string& pass : options.disabled_passes) request.add_disabled_passes(pass);
-  return Session(std::make_shared<client::SessionCore>(target, request));
+  return Session(std::make_shared<client::SessionCore>(target, options, request));
 }
 
-Session Session::Attach(const std::string& target, const std::string& id) {
+Session Session::Attach(const std::string& target, const std::string& id,
+                        const SessionOptions& options) {
   Require(!id.empty(), kBadRequest, "the id of the session to attach to is empty");
   v1::CreateSessionRequest request;
   request.set_session_id(id);
-  return Session(std::make_shared<client::SessionCore>(target, request));
+  return Session(std::make_shared<client::SessionCore>(target, options, request));
 }
 
 Session& Session::operator=(Session&& other) noexcept {
@@ -65,9 +66,7 @@ const std::string& Session::target() const { return core_->connection().target()
 SessionStats Session::stats() {
   client::Connection& connection = core_->connection();
   core_->caretaker().Flush();
-  const v1::SessionStats stats =
-      connection.Call(&Stub::DescribeSession, core_->NewRequest<v1::DescribeSessionRequest>())
-          .stats();
+  const v1::SessionStats stats = core_->Describe({}).stats();
   return {.nodes = stats.nodes(),
           .handles = stats.handles(),
           .handle_bytes = stats.handle_bytes(),
@@ -78,8 +77,20 @@ SessionStats Session::stats() {
           .nodes_executed = stats.nodes_executed(),
           .products_shared = stats.products_shared(),
           .bytes_sent = connection.bytes_sent,
-          .bytes_received = connection.bytes_received};
+          .bytes_received = connection.bytes_received,
+          .bookkeeping_bytes = stats.bookkeeping_bytes()};
 }
+
+int64_t Session::Checkpoint() {
+  core_->caretaker().Flush();
+  auto request = core_->NewRequest<v1::CheckpointRequest>();
+  request.set_epoch(epoch());
+  return core_->InEpoch(request.epoch(), [&] {
+    return core_->connection().Call(&Stub::Checkpoint, request).bytes_written();
+  });
+}
+
+int64_t Session::epoch() const { return core_->epoch(); }
 
 Output Session::Op(std::string op, std::vector<Input> inputs, const Attrs& attrs,
                    const NodeOptions& options) {
@@ -152,12 +163,13 @@ Handle Session::Borrow(std::string name) {
 
 Handle Session::Adopt(const Handle& handle) {
   handle.state().AwaitMaker();
+  const client::Ticket ticket(*core_);
   Handle adopted = client::HandleState::New(*core_);
   auto request = core_->NewRequest<v1::AdoptHandleRequest>();
   request.set_source_session_id(handle.state().session().id());
   request.set_source_handle(handle.name());
   request.set_handle(adopted.name());
-  adopted.state().Made(core_->connection().Call(&Stub::AdoptHandle, request).handle());
+  adopted.state().Made(core_->CallOnce(&Stub::AdoptHandle, request, ticket).handle());
   return adopted;
 }
 

@@ -6,9 +6,6 @@
 namespace graphd::client {
 namespace {
 
-// A daemon that has stopped answering should not keep a program from ending.
-constexpr std::chrono::seconds kCloseTimeout{10};
-
 template <class... Visitors>
 struct Overloaded : Visitors... {
   using Visitors::operator()...;
@@ -18,24 +15,23 @@ Overloaded(Visitors...) -> Overloaded<Visitors...>;
 
 }  // namespace
 
-SessionCore::SessionCore(const std::string& target, const v1::CreateSessionRequest& request)
-    : connection_(target),
-      info_(connection_.Call(&Stub::CreateSession, request)),
-      owner_(info_.created() && request.name().empty()),
-      caretaker_(connection_, id(), std::chrono::milliseconds(info_.lease_ms())),
-      graph_(connection_, id()) {}
+SessionCore::SessionCore(const std::string& target, const SessionOptions& options,
+                         const v1::CreateSessionRequest& request)
+    : Attachment(target, options, request),
+      owner_(info().created() && request.name().empty()),
+      graph_(*this) {}
 
 std::string SessionCore::NewGraphName(std::string_view stem) {
-  return fmt::format("{}/{}_{}", info_.prefix(), stem, ++graph_names_);
+  return fmt::format("{}/{}_{}", prefix(), stem, ++graph_names_);
 }
 
 std::string SessionCore::NewPartialRunName() {
-  return fmt::format("{}-{}", info_.prefix(), ++partial_run_names_);
+  return fmt::format("{}-{}", prefix(), ++partial_run_names_);
 }
 
 std::string SessionCore::NewHandleName() {
   const std::lock_guard lock(mutex_);
-  std::string name = fmt::format("{}-{}", info_.prefix(), ++handle_names_);
+  std::string name = fmt::format("{}-{}", prefix(), ++handle_names_);
   if (!owner_) owned_handles_.insert(name);
   return name;
 }
@@ -104,20 +100,21 @@ void SessionCore::RequireOwn(const Output& tensor) const {
 }
 
 void SessionCore::Close(bool for_all) {
-  std::call_once(stopped_, [&] { caretaker_.Stop(); });
+  std::call_once(stopped_, [&] { caretaker().Stop(); });
   graph_.DropUploads();
-  const Limits limits = Limits::Within(kCloseTimeout);
+  const Limits limits = Limits::OfChore();
   if (owner_ || for_all) {
-    connection_.Call(&Stub::CloseSession, NewRequest<v1::CloseSessionRequest>(), limits);
+    connection().Call(&Stub::CloseSession, NewRequest<v1::CloseSessionRequest>(),
+                      for_all ? Limits() : limits);
     return;
   }
   {
     const std::lock_guard lock(mutex_);
-    for (const std::string& handle : owned_handles_) caretaker_.QueueRelease(handle);
+    for (const std::string& handle : owned_handles_) caretaker().QueueRelease(handle);
     owned_handles_.clear();
   }
   try {
-    caretaker_.Flush(limits);
+    caretaker().Flush(limits);
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound) throw;
   }

@@ -9,30 +9,19 @@
 #include <string>
 #include <vector>
 
-#include "client/cpp/caretaker.h"
-#include "client/cpp/connection.h"
+#include "client/cpp/attachment.h"
 #include "client/cpp/graph_outbox.h"
 
 namespace graphd::client {
 
 // What a Session shares with its outputs, handles, partial runs and pipelines.
 // Safe across threads.
-class SessionCore : public std::enable_shared_from_this<SessionCore> {
+class SessionCore : public Attachment, public std::enable_shared_from_this<SessionCore> {
  public:
-  SessionCore(const std::string& target, const v1::CreateSessionRequest& request);
+  SessionCore(const std::string& target, const SessionOptions& options,
+              const v1::CreateSessionRequest& request);
 
-  Connection& connection() { return connection_; }
-  Caretaker& caretaker() { return caretaker_; }
   GraphOutbox& graph() { return graph_; }
-  const v1::CreateSessionResponse& info() const { return info_; }
-  const std::string& id() const { return info_.session_id(); }
-
-  template <class Request>
-  Request NewRequest() const {
-    Request request;
-    request.set_session_id(id());
-    return request;
-  }
 
   // For a node, function or model: "PREFIX/Mul_3".
   std::string NewGraphName(std::string_view stem);
@@ -56,10 +45,7 @@ class SessionCore : public std::enable_shared_from_this<SessionCore> {
  private:
   void EncodeAttr(const AttrValue& value, v1::Attr& attr, std::vector<Handle>& uploads);
 
-  Connection connection_;
-  const v1::CreateSessionResponse info_;
   const bool owner_;
-  Caretaker caretaker_;
   GraphOutbox graph_;
   std::atomic<int64_t> graph_names_ = 0;
   std::atomic<int64_t> partial_run_names_ = 0;

@@ -16,7 +16,9 @@ constexpr int64_t kWorthRecycling = 64 << 10;
 }  // namespace
 
 Step::Step(SessionCore& session, const Request& request)
-    : session_(session.shared_from_this()), limits_(Limits::Within(request.timeout, request.stop)) {
+    : session_(session.shared_from_this()),
+      limits_(Limits::Within(request.timeout, request.stop)),
+      ticket_(session) {
   std::vector<Output> fed;
   for (const Feed& feed : request.feeds) fed.push_back(feed.tensor);
   session.SendNodes({&fed, &request.fetch, &request.keep, &request.targets}, limits_);
@@ -29,20 +31,25 @@ Results Step::Decode(const google::protobuf::RepeatedPtrField<v1::Result>& resul
   Results decoded;
   auto result = results.begin();
   for (const Handle& spare : spare_) {
-    decoded.values.push_back(result->has_value()
-                                 ? wire::Decode(result->value())
-                                 : Download(*session_, spare.name(), true, limits_));
+    decoded.values.push_back(result->has_value() ? wire::Decode(result->value()) : Collect(spare));
     spare.Disown();
     ++result;
   }
   for (const Handle& kept : kept_) kept.state().Made((result++)->handle());
   decoded.handles = kept_;
   for (const v1::Trace::Event& event : trace.events()) {
-    decoded.trace.push_back({event.node(), event.op(), event.device(),
-                             std::chrono::nanoseconds(event.start_ns()),
-                             std::chrono::nanoseconds(event.duration_ns())});
+    decoded.trace.push_back(
+        {event.node(), event.op(), event.device(), std::chrono::nanoseconds(event.start_ns()),
+         std::chrono::nanoseconds(event.duration_ns()), event.fused_with_next()});
   }
+  decoded.trace_truncated = trace.truncated();
   return decoded;
+}
+
+Tensor Step::Collect(const Handle& oversized) {
+  Tensor value = Download(*session_, oversized.name(), limits_);
+  session_->caretaker().ReleaseNow(oversized.name());
+  return value;
 }
 
 void Step::Recycle(google::protobuf::RepeatedPtrField<v1::Feed>& feeds) {

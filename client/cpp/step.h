@@ -26,11 +26,10 @@ class Step {
 
   // Sends a RunRequest or a PartialRunRequest by itself, with the releases that are waiting.
   template <class Message, class Response>
-  Response Call(grpc::Status (Stub::*rpc)(grpc::ClientContext*, const Message&, Response*),
-                Message& message) {
+  Response Call(Rpc<Message, Response> rpc, Message& message) {
     BeforeCall(*message.mutable_release());
     try {
-      return session_->connection().Call(rpc, message, limits_);
+      return session_->CallOnce(rpc, message, ticket_, limits_);
     } catch (const Error&) {
       for (const auto& handle : message.release()) session_->caretaker().QueueRelease(handle);
       throw;
@@ -44,18 +43,21 @@ class Step {
   // Keeps the memory of a large feed that has been sent, for this thread's next.
   static void Recycle(google::protobuf::RepeatedPtrField<v1::Feed>& feeds);
 
+  Ticket TakeTicket() { return std::move(ticket_); }
   std::vector<Handle> TakeFed() { return std::move(fed_); }
   const std::vector<Handle>& kept() const { return kept_; }
   // Names for the fetches, should they not fit the reply.
   const std::vector<Handle>& spare() const { return spare_; }
 
  private:
+  Tensor Collect(const Handle& oversized);
   void EncodeFeed(const Feed& feed, v1::Feed& message);
   void EncodeFetch(const Output& tensor, bool keep, v1::Fetch& message);
   void BeforeCall(google::protobuf::RepeatedPtrField<std::string>& releases);
 
   const std::shared_ptr<SessionCore> session_;
   const Limits limits_;
+  Ticket ticket_;  // Taken first, so that it has the epoch of the step's nodes and names.
   int64_t inline_bytes_ = 0;
   std::vector<Handle> fed_;
   std::vector<std::string> uploaded_;

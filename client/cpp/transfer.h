@@ -15,8 +15,7 @@ int64_t MessageBytes(const Tensor& value);
 
 Handle Upload(SessionCore& session, const Tensor& value, const std::string& device,
               const Limits& limits);
-Tensor Download(SessionCore& session, const std::string& handle, bool release,
-                const Limits& limits);
+Tensor Download(SessionCore& session, const std::string& handle, const Limits& limits);
 // Reads no more than the first chunk.
 v1::Handle Describe(SessionCore& session, const std::string& handle);
 

@@ -30,14 +30,24 @@ class CountingProxy:
     def _accept(self):
         with suppress(OSError):
             while True:
-                ends = self._listener.accept()[0], socket.create_connection(self._target)
-                for pair in ends, ends[::-1]:
-                    threading.Thread(target=self._pass_on, args=pair, daemon=True).start()
+                client = self._listener.accept()[0]
+                try:
+                    self._join(client, socket.create_connection(self._target))
+                except OSError:
+                    client.close()
+
+    def _join(self, *ends):
+        for pair in ends, ends[::-1]:
+            threading.Thread(target=self._pass_on, args=pair, daemon=True).start()
+
+    def _forward(self, data, source, destination):
+        destination.sendall(data)
 
     def _pass_on(self, source, destination):
         with suppress(OSError):
             destination.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 20):
                 self._sizes.append(len(data))
-                destination.sendall(data)
+                self._forward(data, source, destination)
+        with suppress(OSError):
             destination.shutdown(socket.SHUT_WR)

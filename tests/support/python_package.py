@@ -16,4 +16,5 @@ def use_source_tree():
     # Private daemons come from PATH.
     for variable, folder in {"PYTHONPATH": source, "PATH": BIN}.items():
         os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.getenv(variable)]))
-    os.environ.pop("GRAPHD_TARGET", None)
+    for setting in "TARGET", "CREDENTIALS", "TOKEN", "RETRY_FOR", "SESSION":
+        os.environ.pop(f"GRAPHD_{setting}", None)

@@ -39,12 +39,15 @@ struct TraceEvent {
   std::string device;
   std::chrono::nanoseconds start;
   std::chrono::nanoseconds duration;
+  // It ran in one pass with the next event, the last of which has the duration of them all.
+  bool fused_with_next = false;
 };
 
 struct Results {
   std::vector<Tensor> values;   // For Request::fetch.
   std::vector<Handle> handles;  // For Request::keep.
   std::vector<TraceEvent> trace;
+  bool trace_truncated = false;  // The events stop at 2 MiB.
 };
 
 // Something that runs steps: a Session, a PartialRun or a Pipeline.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,12 @@ struct SessionOptions {
   std::string model;
   // Equal runs give equal bits: no product is shared with concurrent runs.
   bool repeatable = false;
+  // A tenant's folder, as `graphctl credentials` makes it. The default is $GRAPHD_CREDENTIALS, or
+  // a token in $GRAPHD_TOKEN. Any of them turns on TLS.
+  std::filesystem::path credentials;
+  // How long a call waits, in all, for a daemon that it has lost. The default is
+  // $GRAPHD_RETRY_FOR seconds, or a minute.
+  std::optional<std::chrono::milliseconds> retry_for;
 };
 
 struct SessionStats {
@@ -39,6 +46,7 @@ struct SessionStats {
   // Of this client's messages, without gRPC's framing.
   int64_t bytes_sent = 0;
   int64_t bytes_received = 0;
+  int64_t bookkeeping_bytes = 0;  // What is charged besides memory_bytes: nodes, plans, answers.
 };
 
 // A graph in a daemon, with its variables and handles. Safe across threads.
@@ -54,8 +62,10 @@ class Session : public Runner {
   // Connects to $GRAPHD_TARGET. Without that it starts a private daemon, which ends with this
   // session or process; it looks for graphd beside the program, then on PATH.
   static Session Local(const SessionOptions& options = {}) { return Connect("", options); }
-  // Borrows a session that another client opened.
-  static Session Attach(const std::string& target, const std::string& id);
+  // Borrows a session that another client opened. Of the options, `credentials` and `retry_for`
+  // count.
+  static Session Attach(const std::string& target, const std::string& id,
+                        const SessionOptions& options = {});
 
   Session(Session&&) = default;
   Session& operator=(Session&& other) noexcept;
@@ -71,6 +81,12 @@ class Session : public Runner {
   const std::string& id() const;
   const std::string& target() const;
   SessionStats stats();
+
+  // Returns once the session is on the daemon's disk (--state-dir), with the bytes that this took.
+  int64_t Checkpoint();
+  // From 1. After a crash of the daemon, one call fails with the reason ROLLED_BACK. The session
+  // then works on from its last checkpoint, and this is higher.
+  int64_t epoch() const;
 
   Output Op(std::string op, std::vector<Input> inputs, const Attrs& attrs = {},
             const NodeOptions& options = {});

@@ -4,6 +4,8 @@ import textwrap
 
 import pytest
 
+from tests.support.mishaps import Mishaps
+
 
 @pytest.fixture
 def python():
@@ -21,3 +23,9 @@ def python():
 @pytest.fixture
 def endless(s):
     return s.while_loop(lambda go: go, lambda go: go, True)
+
+
+@pytest.fixture
+def mishaps(tmp_path):
+    with Mishaps(tmp_path) as mishaps:
+        yield mishaps

@@ -69,7 +69,7 @@ def test_the_lease_is_renewed(daemon):
 
 def test_a_daemon_that_has_gone():
     with Daemon() as daemon:
-        s = graphd.Session(daemon.address)
+        s = graphd.Session(daemon.address, retry_for=0.1)
         x = s.constant(1) + 1
     for use in lambda: s.run(x), lambda: graphd.Session(daemon.address):
         with pytest.raises(graphd.Error, match=daemon.address) as caught:

@@ -11,8 +11,8 @@ from graphd._tensors import Array, TensorType
 from graphd.v1 import master_pb2 as pb
 
 if TYPE_CHECKING:
-    from graphd._pipeline import Outcome
     from graphd._session import Session
+    from graphd._stream import Outcome
 
 
 class Handle:

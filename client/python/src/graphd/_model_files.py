@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
 
+from graphd._attachment import Ticket
 from graphd._errors import Error, invalid
 from graphd._link import Link
 from graphd._node import new_name
@@ -21,8 +22,11 @@ class Import:
     model: pb.Model
     # The files that it came from, as they were then.
     stamps: dict[Path, tuple[int, ...]]
+    epoch: int
 
-    def is_current(self) -> bool:
+    def is_current(self, link: Link) -> bool:
+        if self.epoch != link.epoch and not link.has(function=self.model.function):
+            return False
         try:
             return all(_stamp(path.stat()) == stamp for path, stamp in self.stamps.items())
         except OSError:
@@ -50,6 +54,17 @@ def import_model(link: Link, path: Path, options: Options) -> Import:
     stem = re.sub(r"[^\w-]", "", path.stem, flags=re.ASCII)
     start = pb.ImportModelRequest.Start(session_id=link.id, name=new_name(stem), **asdict(options))
     stamps: dict[Path, tuple[int, ...]] = {}
+    try:
+        with Ticket(link, start, link.epoch):
+            model = link.connection.retrying(lambda _: _attempt(link, start, path, stamps))
+    except Error as error:
+        raise error.reworded(f"{path}: {error}") from None
+    return Import(model, stamps, start.epoch)
+
+
+def _attempt(
+    link: Link, start: pb.ImportModelRequest.Start, path: Path, stamps: dict[Path, tuple[int, ...]]
+) -> pb.Model:
     wanted: queue.SimpleQueue[str | None] = queue.SimpleQueue()
     wanted.put("")
 
@@ -66,10 +81,8 @@ def import_model(link: Link, path: Path, options: Options) -> Import:
             while True:
                 reply = pb.ImportModelResponse.FromString(next(replies))
                 if reply.HasField("model"):
-                    return Import(reply.model, stamps)
+                    return reply.model
                 wanted.put(reply.wanted_file)
-    except Error as error:
-        raise error.reworded(f"{path}: {error}") from None
     finally:
         wanted.put(None)
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
+
+from grpc import StatusCode
 
 from graphd import _tensors
 from graphd._attributes import encode_attribute
 from graphd._errors import Error
+from graphd._extensions import Batch, Extensions
 from graphd._handle import Handle
+from graphd._link import Link
 from graphd._node import Definition, Like, Literal, Node
 from graphd._signatures import Signature, list_signatures
 from graphd._tensors import TensorType
@@ -22,31 +25,19 @@ if TYPE_CHECKING:
 
 _BYTES_PER_REQUEST = 16 << 20
 _NODES_PER_REQUEST = 10_000
-# After these, the daemon may or may not have done what was asked.
-_UNKNOWN_OUTCOMES = ("CANCELLED", "DEADLINE_EXCEEDED", "UNREACHABLE")
-
-
-@dataclass
-class _Batch:
-    request: pb.ExtendGraphRequest = field(default_factory=pb.ExtendGraphRequest)
-    nodes: list[Node] = field(default_factory=list)
-    # The name of the function that the nodes make up, if they do.
-    function: str = ""
-    uploads: list[Handle] = field(default_factory=list)
-    tensor_bytes: int = 0
+# The attributes of a large constant that has been sent.
+_FORGOTTEN: dict[str, Any] = {}
 
 
 class Outbox:
     """Safe across threads. Its methods take the Session, since holding it would make a cycle."""
 
-    def __init__(self) -> None:
+    def __init__(self, link: Link) -> None:
         self._lock = threading.RLock()
-        # The serials of nodes, and the names of functions.
-        self._sent: set[int | str] = set()
+        self._extensions = Extensions(link)
+        self._sent = self._extensions.sent
         self._types: dict[str, list[TensorType]] = {}
         self._signatures: dict[str, Signature] = {}
-        # The batch whose call was cut short, which must be repeated to learn its fate.
-        self._in_doubt: _Batch | None = None
 
     def signature(self, session: Session, op: str) -> Signature:
         if not self._signatures:
@@ -59,10 +50,11 @@ class Outbox:
             if node.serial not in self._sent:
                 break
         else:
-            return
+            if self._extensions.epoch == session._link.epoch:
+                return
         with self._lock:
-            self._settle(session)
-            batch = _Batch()
+            self._extensions.catch_up()
+            batch = Batch()
             for node in self._unsent_ancestors(session, nodes):
                 functions = [v for v in node.attrs.values() if isinstance(v, Definition)]
                 is_full = (
@@ -81,9 +73,7 @@ class Outbox:
     def output_types(self, session: Session, node: Node) -> list[TensorType]:
         self.send(session, [node])
         if node.name not in self._types:
-            link = session._link
-            request = pb.DescribeSessionRequest(session_id=link.id, node_names=[node.name])
-            reply = link.connection.call("DescribeSession", request, pb.DescribeSessionResponse)
+            reply = session._link.describe(node_names=[node.name])
             self._types[node.name] = [TensorType.decode(type) for type in reply.nodes[0].outputs]
         return self._types[node.name]
 
@@ -106,7 +96,7 @@ class Outbox:
     def _define(self, session: Session, function: Definition) -> None:
         if function.name in self._sent:
             return
-        batch = _Batch(nodes=[*function.parameters, *function.nodes], function=function.name)
+        batch = Batch(nodes=[*function.parameters, *function.nodes], function=function.name)
         message = batch.request.graph.functions.add(
             name=function.name,
             parameters=[node.name for node in function.parameters],
@@ -124,11 +114,14 @@ class Outbox:
         self,
         session: Session,
         node: Node,
-        batch: _Batch,
+        batch: Batch,
         scope: pb.Graph | pb.Function,
         renamed: Mapping[str, str] | None = None,
         own: Container[Node] | None = None,
     ) -> None:
+        if node.attrs is _FORGOTTEN:
+            loss = f"'{node.name}' is a large constant that was lost in a restart; make it again"
+            raise _with_origin(Error(StatusCode.NOT_FOUND, "UNKNOWN_NODE", loss, node.name), [node])
         signature = self.signature(session, str(node.op))
         inputs = [
             "" if isinstance(t, Literal) else renamed.get(t.name, t.name) if renamed else t.name
@@ -149,43 +142,21 @@ class Outbox:
                 error.node = node.name
                 raise _with_origin(error, [node]) from None
 
-    def _flush(self, session: Session, batch: _Batch) -> _Batch:
+    def _flush(self, session: Session, batch: Batch) -> Batch:
         """Returns the next batch."""
-        if batch.nodes or batch.function:
-            batch.request.session_id = session._link.id
-            batch.request.request_id = session._link.new_request_name()
-            batch.request.omit_types = True
-            self._extend(session, batch)
-        return _Batch()
-
-    def _settle(self, session: Session) -> None:
-        if self._in_doubt:
-            try:
-                self._extend(session, self._in_doubt)
-            except Error:
-                if self._in_doubt:
-                    raise
-
-    def _extend(self, session: Session, batch: _Batch) -> None:
-        self._in_doubt = batch
         try:
-            session._link.connection.call("ExtendGraph", batch.request, pb.ExtendGraphResponse)
+            if batch.nodes or batch.function:
+                self._extensions.extend(batch)
         except Error as error:
-            if error.reason not in _UNKNOWN_OUTCOMES:
-                self._in_doubt = None
             raise _with_origin(error, batch.nodes) from None
-        if batch.function:
-            self._sent.add(batch.function)
-        else:
-            self._sent.update(node.serial for node in batch.nodes)
-        self._in_doubt = None
         for node in batch.nodes:
             # No other session can need the value, and no function copies it.
             if node.op == "Const" and node.graph is session and not node.is_small_constant():
-                node.attrs = {}
+                node.attrs = _FORGOTTEN
+        return Batch()
 
 
-def _upload_if_large(session: Session, value: Any, device: str, batch: _Batch) -> Any:
+def _upload_if_large(session: Session, value: Any, device: str, batch: Batch) -> Any:
     if not isinstance(value, Handle):
         value = _tensors.as_array(value)
         if (size := _tensors.message_bytes(value)) <= _tensors.MAX_INLINE_BYTES:

@@ -6,8 +6,10 @@ import contextlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from graphd._attachment import Ticket
 from graphd._errors import Error
 from graphd._fetches import as_tensors, is_target
+from graphd._patience import waiting_at_most
 from graphd._recipe import Feeds, Recipe
 from graphd._step import Step
 from graphd.v1 import master_pb2 as pb
@@ -33,7 +35,7 @@ class PartialRun:
             targets=dict.fromkeys(tensor.node.name for tensor in effects),
         )
         self._is_open = True
-        session._link.connection.call("PartialRun", self._request(setup), pb.PartialRunResponse)
+        self._call(pb.PartialRunRequest(setup=setup), None)
 
     def run(
         self,
@@ -44,8 +46,9 @@ class PartialRun:
         timeout: float | None = None,
     ) -> Any:
         """As `Session.run`, with some of the tensors that the run was set up with, each once."""
-        recipe = Recipe(self._session, fetches, feeds, targets)
-        return Step(self._session, recipe, feeds, timeout).run(self._exchange)
+        with waiting_at_most(timeout):
+            recipe = Recipe(self._session, fetches, feeds, targets)
+            return Step(self._session, recipe, feeds, timeout).run(self._exchange)
 
     def abort(self) -> None:
         self._is_open = False
@@ -67,15 +70,12 @@ class PartialRun:
         return f"<graphd.PartialRun {self._name}>"
 
     def _exchange(self, serialised_run: bytes, timeout: float | None) -> Sequence[pb.Result]:
-        run, request = pb.RunRequest.FromString(serialised_run), self._request()
-        request.step.CopyFrom(
-            pb.PartialRunRequest.Step(feeds=run.feeds, fetches=run.fetches, targets=run.targets)
-        )
-        request.release.extend(run.release)
-        connection = self._session._link.connection
-        return connection.call("PartialRun", request, pb.PartialRunResponse, timeout).results
+        run = pb.RunRequest.FromString(serialised_run)
+        step = pb.PartialRunRequest.Step(feeds=run.feeds, fetches=run.fetches, targets=run.targets)
+        return self._call(pb.PartialRunRequest(step=step, release=run.release), timeout).results
 
-    def _request(self, setup: pb.PartialRunRequest.Setup | None = None) -> pb.PartialRunRequest:
-        return pb.PartialRunRequest(
-            session_id=self._session.id, partial_run_id=self._name, setup=setup
-        )
+    def _call(self, request: pb.PartialRunRequest, timeout: float | None) -> pb.PartialRunResponse:
+        link = self._session._link
+        request.session_id, request.partial_run_id = link.id, self._name
+        with Ticket(link, request, link.epoch):
+            return link.connection.call("PartialRun", request, pb.PartialRunResponse, timeout)

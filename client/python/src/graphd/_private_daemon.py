@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -44,6 +45,11 @@ def _new_socket_path() -> str:
     if len(os.fsencode(folder)) > _LONGEST_SOCKET_FOLDER:
         folder = "/tmp"
     return f"{folder}/graphd-{secrets.token_hex(8)}.socket"
+
+
+def is_private(target: str) -> bool:
+    """Whether it is the socket of such a daemon, of any process."""
+    return bool(re.fullmatch(r"unix:.*/graphd-\w{16}\.socket", target))
 
 
 class PrivateDaemon:

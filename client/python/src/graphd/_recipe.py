@@ -48,9 +48,10 @@ class Inlet:
 class Recipe:
     """Making one sends the nodes that the run needs."""
 
-    __slots__ = ("inlets", "fetched", "kept", "keeps", "head", "_layout", "_last_reply")
+    __slots__ = ("epoch", "inlets", "fetched", "kept", "keeps", "head", "_layout", "_last_reply")
 
     def __init__(self, session: Session, fetches: Any, feeds: Feeds | None, targets: Any) -> None:
+        self.epoch = session._link.epoch
         self.inlets = [Inlet(as_tensor(session, key)) for key in feeds or ()]
         self.fetched: list[Output] = []
         self.kept: list[bool] = []
@@ -100,10 +101,11 @@ class Recipe:
         return map_fetches(self._layout, lambda at, kept: None if at is None else values[at])
 
     def _remember(self, reply: bytes, value: pb.Tensor) -> None:
-        if (data := value.data) and reply.endswith(data):
+        end = len(reply.removesuffix(pb.RunResponse(epoch=self.epoch).SerializeToString()))
+        if (data := value.data) and reply.endswith(data, 0, end):
             dtype = _tensors.numpy_type(value.dtype)
             count = len(data) // dtype.itemsize
-            self._last_reply = reply[: -len(data)], dtype, count, value.shape[:]
+            self._last_reply = reply[: end - len(data)], dtype, count, value.shape[:]
 
 
 class Recipes:
@@ -118,7 +120,7 @@ class Recipes:
             return Recipe(session, fetches, feeds, targets)
         key = (wanted, *feeds) if feeds else (wanted,)
         recipe = self._known.get(key)
-        if recipe is None:
+        if recipe is None or recipe.epoch != session._link.epoch:
             if len(self._known) >= _MOST_RECIPES:
                 self._known.clear()
             recipe = self._known[key] = Recipe(session, fetches, feeds, None)

@@ -16,6 +16,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from graphd import _model_files, _tensors, _transfer
+from graphd._attachment import Ticket
+from graphd._connection import Connection
 from graphd._errors import Error, invalid
 from graphd._graph import Graph, as_array
 from graphd._handle import Handle
@@ -25,6 +27,7 @@ from graphd._node import Node
 from graphd._outbox import Outbox
 from graphd._output import Output, Outputs
 from graphd._partial_run import PartialRun
+from graphd._patience import waiting_at_most
 from graphd._pipeline import Pipeline
 from graphd._recipe import Feeds, Recipes
 from graphd._step import Step
@@ -55,6 +58,7 @@ class Stats:
     # Of this client's messages, without gRPC's framing.
     bytes_sent: int
     bytes_received: int
+    bookkeeping_bytes: int = 0
 
 
 class Session(Graph):
@@ -69,6 +73,8 @@ class Session(Graph):
         lease: float | None = None,
         disabled_passes: Iterable[str] = (),
         repeatable: bool = False,
+        credentials: str | os.PathLike[str] | None = None,
+        retry_for: float | None = None,
     ) -> None:
         """Opens a session at `target`: HOST:PORT or unix:PATH.
 
@@ -83,6 +89,12 @@ class Session(Graph):
 
         A `repeatable` session gives equal bits for equal runs: it shares no matrix product with
         concurrent runs.
+
+        `credentials` is a tenant's folder, as `graphctl credentials` makes it. The default is
+        $GRAPHD_CREDENTIALS, or a token in $GRAPHD_TOKEN. Any of them turns on TLS.
+
+        `retry_for` is how many seconds a call waits, in all, for a daemon that it has lost: by
+        default $GRAPHD_RETRY_FOR, or 60.
         """
         if _is_interactive():
             gc.collect()  # Closes the sessions that earlier runs of a cell left behind.
@@ -95,15 +107,23 @@ class Session(Graph):
             disabled_passes=disabled_passes,
             repeatable=repeatable,
         )
-        self._open(target, request)
+        self._open(Connection(target, credentials, retry_for), request)
 
     @classmethod
-    def attach(cls, target: str | None, id: str) -> Session:
+    def attach(
+        cls,
+        target: str | None,
+        id: str,
+        *,
+        credentials: str | os.PathLike[str] | None = None,
+        retry_for: float | None = None,
+    ) -> Session:
         """Borrows a session that another client opened."""
         if not id:
             raise invalid("BAD_REQUEST", "the id of the session to attach to is empty")
         session = cls.__new__(cls)
-        session._open(target, pb.CreateSessionRequest(session_id=id))
+        connection = Connection(target, credentials, retry_for)
+        session._open(connection, pb.CreateSessionRequest(session_id=id))
         return session
 
     @property
@@ -114,6 +134,13 @@ class Session(Graph):
     @property
     def target(self) -> str:
         return self._link.connection.target
+
+    @property
+    def epoch(self) -> int:
+        """From 1. After a crash of the daemon, one call fails with the reason ROLLED_BACK. The
+        session then works on from its last checkpoint, and this is higher.
+        """
+        return self._link.epoch
 
     @property
     def model(self) -> Model:
@@ -137,7 +164,11 @@ class Session(Graph):
         or to Python numbers and lists. `targets` run for their effects. Ctrl-C cancels the run, as
         does the end of `timeout` seconds.
         """
-        return Step(self, self._recipes.find(self, fetches, feeds, targets), feeds, timeout).run()
+        find = self._recipes.find
+        if timeout is None:  # A small call would feel the block below.
+            return Step(self, find(self, fetches, feeds, targets), feeds, None).run()
+        with waiting_at_most(timeout):
+            return Step(self, find(self, fetches, feeds, targets), feeds, timeout).run()
 
     def partial_run(self, fetches: Any, feeds: Any = (), *, targets: Any = ()) -> PartialRun:
         """Sets up a run that will feed and fetch these tensors in steps."""
@@ -151,13 +182,21 @@ class Session(Graph):
         self, value: Any, dtype: Any = None, *, device: str = "", timeout: float | None = None
     ) -> Handle:
         """Keeps an array of any size in the daemon."""
-        array, handle = as_array(value, dtype), Handle(self)
-        try:
-            handle._description = _transfer.upload(self._link, handle.name, array, device, timeout)
-        except BaseException:
-            handle.release()
-            raise
-        return handle
+        array = as_array(value, dtype)
+
+        def attempt(timeout: float | None) -> Handle:
+            # Each has its own, so that what a broken one may have made is released.
+            handle = Handle(self)
+            try:
+                header = pb.UploadRequest.Header(handle=handle.name, device=device, epoch=epoch)
+                handle._description = _transfer.upload(self._link, header, array, timeout)
+            except BaseException:
+                handle.release()
+                raise
+            return handle
+
+        with self._link.in_epoch() as epoch:
+            return self._link.connection.retrying(attempt, timeout)
 
     def handle(self, name: str) -> Handle:
         """A handle from its string. It is borrowed: dropping it releases nothing."""
@@ -177,7 +216,8 @@ class Session(Graph):
             source_handle=source.name,
             handle=adopted.name,
         )
-        reply = self._link.connection.call("AdoptHandle", request, pb.AdoptHandleResponse)
+        with Ticket(self._link, request, self.epoch):
+            reply = self._link.connection.call("AdoptHandle", request, pb.AdoptHandleResponse)
         adopted._description = reply.handle
         return adopted
 
@@ -200,7 +240,7 @@ class Session(Graph):
         options = _model_files.Options(device, names, signature)
         with self._import_lock:
             known = self._imports.get((file, options))
-            if known is None or not known.is_current():
+            if known is None or not known.is_current(self._link):
                 known = _model_files.import_model(self._link, file, options)
                 self._imports[file, options] = known
         return Model(self, known.model)
@@ -234,11 +274,18 @@ class Session(Graph):
     def stats(self) -> Stats:
         """Handles that have been dropped are released first."""
         connection = self._link.connection
-        self._link.flush_releases()
-        request = pb.DescribeSessionRequest(session_id=self.id)
-        stats = connection.call("DescribeSession", request, pb.DescribeSessionResponse).stats
+        self._link.flush()
+        stats = self._link.describe().stats
         names = [field.name for field in dataclasses.fields(Stats)]
         return Stats(*(getattr(stats if hasattr(stats, n) else connection, n) for n in names))
+
+    def checkpoint(self) -> int:
+        """Waits until the session is in the daemon's --state-dir. Returns the bytes written."""
+        link = self._link
+        link.flush()
+        with link.in_epoch() as epoch:
+            request = pb.CheckpointRequest(session_id=self.id, epoch=epoch)
+            return link.connection.call("Checkpoint", request, pb.CheckpointResponse).bytes_written
 
     def close(self) -> None:
         """Ends a session that this client opened.
@@ -264,11 +311,11 @@ class Session(Graph):
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Session cannot be pickled; pass its target and id to Session.attach")
 
-    def _open(self, target: str | None, request: pb.CreateSessionRequest) -> None:
+    def _open(self, connection: Connection, request: pb.CreateSessionRequest) -> None:
         Graph.__init__(self)
-        self._link = Link(target, request)
+        self._link = Link(connection, request)
         weakref.finalize(self, self._link.abandon).atexit = False
-        self._outbox = Outbox()
+        self._outbox = Outbox(self._link)
         self._recipes = Recipes()
         self._imports: dict[tuple[Path, _model_files.Options], _model_files.Import] = {}
         self._import_lock = threading.Lock()
@@ -286,11 +333,14 @@ class Session(Graph):
         return self._outbox.output_types(self, node)
 
     def _summarize(self, tensor: Output) -> str:
+        epoch = self._link.epoch
         try:
             if isinstance(tensor, Outputs):
                 return f"({', '.join(str(self._type_of(part)) for part in tensor)})"
             return str(self._type_of(tensor))
         except Error as error:
+            if error.reason == "ROLLED_BACK":
+                self._link.epoch = epoch  # A repr tells no program, so the next call must.
             return f"unusable: {error}"
 
 

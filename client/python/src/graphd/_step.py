@@ -10,9 +10,11 @@ import numpy as np
 from grpc import StatusCode
 
 from graphd import _tensors, _transfer
+from graphd._attachment import Ticket
 from graphd._errors import Error, invalid
 from graphd._handle import Handle
 from graphd._output import Operand, Output
+from graphd._patience import time_left
 from graphd._recipe import Feeds, Inlet, Recipe
 from graphd._tensors import MAX_INLINE_BYTES, Array
 from graphd.v1 import master_pb2 as pb
@@ -53,10 +55,13 @@ class Step:
         try:
             for handle in self.fed:
                 handle._await_maker()
-            timeout = self._deadline and self._time_left()
+            timeout = self._deadline and time_left(self._deadline)
             if exchange:
                 return self.decode(exchange(self.serialise(), timeout))
-            reply = self._session._link.connection.exchange("Run", self.serialise(), timeout)
+            link, stamp = self._session._link, pb.RunRequest()
+            with Ticket(link, stamp, self.recipe.epoch):
+                self._parts.append(stamp.SerializeToString())
+                reply = link.connection.exchange("Run", self.serialise(), timeout)
             return self.recipe.read(reply, self.decode)
         except BaseException:
             self.give_up()
@@ -86,8 +91,8 @@ class Step:
                 values.append(handle or _tensors.decode(result.value))
             else:
                 link = self._session._link
-                values.append(_transfer.download(link, handle.name, True, self._time_left()))
-                handle.disown()
+                values.append(_transfer.download(link, handle.name, time_left(self._deadline)))
+                link.release_now(handle.disown())
         return self.recipe.arrange(values)
 
     def give_up(self) -> None:
@@ -95,9 +100,6 @@ class Step:
         self._session._link.queue_releases(self._releases)
         for handle in filter(None, self.made):
             handle.release()
-
-    def _time_left(self) -> float | None:
-        return None if self._deadline is None else max(self._deadline - time.monotonic(), 0)
 
     def _add_fetches(self) -> None:
         request = pb.RunRequest()
@@ -122,7 +124,7 @@ class Step:
             self._room -= size
             self._parts.append(inlet.serialise(array))
         else:
-            upload = self._session.upload(array, timeout=self._time_left())
+            upload = self._session.upload(array, timeout=time_left(self._deadline))
             # Released by the very call that feeds it, it can be overwritten with the result.
             self._releases.append(upload.name)
             self._add_handle(inlet.tensor, upload)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphd import _tensors
+from graphd._connection import Result
 from graphd._link import Link
 from graphd._progress import Progress
 from graphd._tensors import STRING, Array
@@ -28,11 +29,12 @@ def framer(serialise: Callable[[bytes], bytes]) -> Callable[[bytes | memoryview]
     return lambda chunk: b"".join((prefix(len(chunk)), chunk))
 
 
-def upload(link: Link, name: str, array: Array, device: str, timeout: float | None) -> pb.Handle:
+def upload(
+    link: Link, header: pb.UploadRequest.Header, array: Array, timeout: float | None
+) -> pb.Handle:
+    """One attempt. Fills in the header's session, type and shape."""
     code = _tensors.type_code(array.dtype)
-    header = pb.UploadRequest.Header(
-        session_id=link.id, dtype=code, shape=array.shape, handle=name, device=device
-    )
+    header.MergeFrom(pb.UploadRequest.Header(session_id=link.id, dtype=code, shape=array.shape))
     array = flatten_strings(array)
     if code == STRING:
         header.string_bytes = array.nbytes
@@ -51,28 +53,16 @@ def upload(link: Link, name: str, array: Array, device: str, timeout: float | No
         return pb.UploadResponse.FromString(next(replies)).handle
 
 
-def download(link: Link, name: str, release: bool = False, timeout: float | None = None) -> Any:
-    request = pb.DownloadRequest(session_id=link.id, handle=name, release=release)
-    with link.connection.stream("Download", request.SerializeToString(), timeout) as replies:
-        first = pb.DownloadResponse.FromString(next(replies))
-        data = np.empty(first.total_bytes, np.uint8)
-        end = len(first.data)
-        data.data[:end] = first.data
-        with Progress("Downloading", data.nbytes) as progress:
-            for chunk in _data_of(replies):
-                data.data[end : end + len(chunk)] = chunk
-                end += len(chunk)
-                progress.advance(len(chunk))
-    code, shape = first.handle.dtype, first.handle.shape[:]
+def download(link: Link, name: str, timeout: float | None = None) -> Any:
+    handle, data = _read_download(link, name, timeout, _assemble)
+    code, shape = handle.dtype, handle.shape[:]
     if code == STRING:
         return _tensors.as_result(_tensors.string_array(_split_strings(data), shape))
     return _tensors.as_result(data.view(_tensors.numpy_type(code)).reshape(shape))
 
 
 def describe(link: Link, name: str) -> pb.Handle:
-    request = pb.DownloadRequest(session_id=link.id, handle=name)
-    with link.connection.stream("Download", request.SerializeToString()) as replies:
-        return pb.DownloadResponse.FromString(next(replies)).handle
+    return _read_download(link, name, None, lambda first, rest: first.handle)
 
 
 def chunks_of(array: Array) -> Iterator[Array]:
@@ -95,6 +85,33 @@ def flatten_strings(array: Array) -> Array:
         return array
     joined = b"".join(_LENGTH.pack(len(s)) + s for s in _tensors.strings_of(array))
     return np.frombuffer(joined, np.uint8)
+
+
+def _read_download(
+    link: Link,
+    name: str,
+    timeout: float | None,
+    read: Callable[[pb.DownloadResponse, Iterable[bytes]], Result],
+) -> Result:
+    def attempt(timeout: float | None) -> Result:
+        request = pb.DownloadRequest(session_id=link.id, handle=name, epoch=epoch)
+        with link.connection.stream("Download", request.SerializeToString(), timeout) as replies:
+            return read(pb.DownloadResponse.FromString(next(replies)), replies)
+
+    with link.in_epoch() as epoch:
+        return link.connection.retrying(attempt, timeout)
+
+
+def _assemble(first: pb.DownloadResponse, rest: Iterable[bytes]) -> tuple[pb.Handle, Array]:
+    data = np.empty(first.total_bytes, np.uint8)
+    end = len(first.data)
+    data.data[:end] = first.data
+    with Progress("Downloading", data.nbytes) as progress:
+        for chunk in _data_of(rest):
+            data.data[end : end + len(chunk)] = chunk
+            end += len(chunk)
+            progress.advance(len(chunk))
+    return first.handle, data
 
 
 def _data_of(replies: Iterable[bytes]) -> Iterator[bytes | memoryview]:
