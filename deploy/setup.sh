@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev libleveldb-dev libisal-dev
   libyaml-cpp-dev libxxhash-dev
 )
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 python3-venv ca-certificates)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates)
 # shellcheck disable=SC2034
 BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
 PYTHON=build/venv/bin/python

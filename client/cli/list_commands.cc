@@ -15,13 +15,10 @@ using client::Stub;
 using Op = v1::ListOpsResponse::Op;
 using Rows = std::vector<std::vector<std::string>>;
 
-const client::Limits& Patience() {
-  static const client::Limits limits = client::Limits::Within(std::chrono::seconds(30));
-  return limits;
-}
+client::Limits Deadline() { return client::Limits::Within(std::chrono::seconds(30)); }
 
 v1::ListOpsResponse FetchOps(const std::string& target) {
-  return Connection(target).Call(&Stub::ListOps, v1::ListOpsRequest(), Patience());
+  return Connection(target).Call(&Stub::ListOps, v1::ListOpsRequest(), Deadline());
 }
 
 // "input: T number; axis: int32 or int64".
@@ -50,7 +47,7 @@ std::string DocOf(const Op& op) { return op.doc() + (op.stateful() ? " Stateful.
 void ListSessions(const std::string& target) {
   Rows rows = {{"LABEL", "NAME", "NODES", "HANDLES", "MEMORY", "RUNS", "IDLE", "LEASE"}};
   const auto response =
-      Connection(target).Call(&Stub::ListSessions, v1::ListSessionsRequest(), Patience());
+      Connection(target).Call(&Stub::ListSessions, v1::ListSessionsRequest(), Deadline());
   for (const auto& session : response.sessions()) {
     const v1::SessionStats& stats = session.stats();
     rows.push_back({session.label(), session.name().empty() ? "-" : session.name(),
@@ -62,9 +59,16 @@ void ListSessions(const std::string& target) {
   PrintTable(rows);
 }
 
+void CloseSession(const std::string& target, const std::string& label) {
+  Require(!label.empty(), kBadRequest, "the label is empty; `graphctl sessions` lists them");
+  v1::CloseSessionRequest request;
+  request.set_label(label);
+  Connection(target).Call(&Stub::CloseSession, request, Deadline());
+}
+
 void ListDevices(const std::string& target) {
   const auto response =
-      Connection(target).Call(&Stub::ListDevices, v1::ListDevicesRequest(), Patience());
+      Connection(target).Call(&Stub::ListDevices, v1::ListDevicesRequest(), Deadline());
   Rows rows = {{"DEVICE", "THREADS"}};
   for (const auto& device : response.devices()) {
     rows.push_back({device.name(), std::to_string(device.threads())});

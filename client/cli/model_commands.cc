@@ -4,33 +4,11 @@
 #include <map>
 
 #include "client/cli/table.h"
-#include "graphd/graphd.h"
 
 namespace graphd::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Ctrl-C leaves the session to its lease, so a shared daemon should not hold the model for long.
-const SessionOptions kShortLease{.lease = std::chrono::seconds(30)};
-
-std::map<std::string, Tensor> ReadFeeds(const std::vector<std::string>& arguments) {
-  std::map<std::string, Tensor> feeds;
-  for (const std::string& argument : arguments) {
-    const size_t equals = argument.find('=');
-    Require(equals != std::string::npos, kBadRequest, "--feed takes NAME=FILE.npy, got '{}'",
-            argument);
-    const std::string name = argument.substr(0, equals);
-    Require(feeds.emplace(name, ReadNpy(argument.substr(equals + 1))).second, kBadRequest,
-            "input '{}' is fed twice", name);
-  }
-  return feeds;
-}
-
-Model Import(Session& session, const RunArguments& arguments) {
-  return session.ImportModel(arguments.model, ImportOptions{.outputs = arguments.fetches,
-                                                            .signature = arguments.signature});
-}
 
 // The model chose the name, so it must stay the name of one file.
 std::string FileNameFor(std::string output) {
@@ -68,9 +46,42 @@ std::map<std::string, Output> OutputsByFile(Session& session, const Model& model
 
 }  // namespace
 
+std::map<std::string, Tensor> ReadFeeds(const std::vector<std::string>& arguments) {
+  std::map<std::string, Tensor> feeds;
+  for (const std::string& argument : arguments) {
+    const size_t equals = argument.find('=');
+    Require(equals != std::string::npos, kBadRequest, "--feed takes NAME=FILE.npy, got '{}'",
+            argument);
+    const std::string name = argument.substr(0, equals);
+    Require(feeds.emplace(name, ReadNpy(argument.substr(equals + 1))).second, kBadRequest,
+            "input '{}' is fed twice", name);
+  }
+  return feeds;
+}
+
+Model Import(Session& session, const RunArguments& arguments) {
+  return session.ImportModel(arguments.model, ImportOptions{.outputs = arguments.fetches,
+                                                            .signature = arguments.signature});
+}
+
+Session OpenBriefSession(const std::string& target) {
+  // Ctrl-C leaves the session to its lease, so a shared daemon should not hold the model for long.
+  return Session::Connect(target, {.lease = std::chrono::seconds(30)});
+}
+
+Results ExecuteModel(Session& session, const Model& model,
+                     const std::map<std::string, Tensor>& given, const Request& request) {
+  try {
+    return session.Execute(request);
+  } catch (const Error& error) {
+    if (error.Is(kMissingFeed)) FailMissing(model, given);
+    throw;
+  }
+}
+
 void RunModel(const std::string& target, const RunArguments& arguments) {
   const std::map<std::string, Tensor> values = ReadFeeds(arguments.feeds);
-  Session session = Session::Connect(target, kShortLease);
+  Session session = OpenBriefSession(target);
   const Model model = Import(session, arguments);
   Feeds feeds;
   for (const auto& [name, value] : values) feeds.emplace_back(model.inputs[name], value);
@@ -80,13 +91,8 @@ void RunModel(const std::string& target, const RunArguments& arguments) {
     files.push_back(file);
     fetches.push_back(tensor);
   }
-  std::vector<Tensor> results;
-  try {
-    results = session.Run(fetches, feeds);
-  } catch (const Error& error) {
-    if (error.Is(kMissingFeed)) FailMissing(model, values);
-    throw;
-  }
+  const std::vector<Tensor> results =
+      ExecuteModel(session, model, values, {.feeds = feeds, .fetch = fetches}).values;
 
   fs::create_directories(arguments.out);
   std::vector<std::vector<std::string>> rows;
@@ -99,7 +105,7 @@ void RunModel(const std::string& target, const RunArguments& arguments) {
 }
 
 void DescribeModel(const std::string& target, const RunArguments& arguments) {
-  Session session = Session::Connect(target, kShortLease);
+  Session session = OpenBriefSession(target);
   const Model model = Import(session, arguments);
   std::vector<std::vector<std::string>> rows;
   for (const auto& [role, ports] :

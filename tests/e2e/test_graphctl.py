@@ -7,20 +7,10 @@ import pytest
 from onnx import helper
 
 from tests.support.daemon import BIN, ROOT
+from tests.support.graphctl import graphctl
 from tests.support.onnx_models import save_with_external_weights
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
-
-
-def graphctl(*arguments, **environment):
-    inherited = {key: value for key, value in os.environ.items() if key != "GRAPHD_TARGET"}
-    return subprocess.run(
-        [BIN / "graphctl", *arguments],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        env=inherited | environment,
-    )
 
 
 def save_identity(path, dtype, rank, outputs=("y",)):
