@@ -93,14 +93,23 @@ Tensor FromFortranOrder(const Tensor& stored) {
   return tensor;
 }
 
-Tensor Read(std::istream& file) {
+void RequireWhole(const Header& header, uintmax_t there) {
+  const uintmax_t bytes = header.shape.num_elements() * SizeOf(header.dtype);
+  Require(there >= bytes, kBadFile,
+          "it is cut short: {} of shape {} takes {} bytes, but there are {}", header.dtype,
+          header.shape, bytes, there);
+}
+
+Tensor Read(std::istream& file, const std::filesystem::path& path) {
   const Header header = ParseHeader(ReadHeaderText(file));
+  // Before the memory is taken, except from a pipe, which has no size.
+  std::error_code no_size;
+  const uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (!no_size) RequireWhole(header, size - file.tellg());
   Tensor tensor = Tensor::Allocate(header.dtype, header.shape);
   char* const bytes = tensor.mutable_data<char>();
   file.read(bytes, tensor.bytes());
-  Require(file.gcount() == tensor.bytes(), kBadFile,
-          "it is cut short: {} of shape {} takes {} bytes, but there are {}", header.dtype,
-          header.shape, tensor.bytes(), file.gcount());
+  RequireWhole(header, file.gcount());
   const auto element = static_cast<int64_t>(SizeOf(header.dtype));
   for (int64_t i = 0; header.big_endian && i < tensor.bytes(); i += element) {
     std::reverse(bytes + i, bytes + i + element);
@@ -132,7 +141,7 @@ Tensor ReadNpy(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   Require(file.is_open(), kBadFile, "cannot read {}: {}", path.string(), std::strerror(errno));
   try {
-    return Read(file);
+    return Read(file, path);
   } catch (const Error& error) {
     Fail(kBadFile, "cannot read {}: {}", path.string(), error.what());
   }

@@ -16,6 +16,7 @@
 namespace graphd::runtime::checkpoint {
 namespace {
 
+using google::protobuf::io::CodedInputStream;
 using leveldb::Slice;
 using leveldb::Status;
 
@@ -45,8 +46,9 @@ int64_t WordAt(std::string_view bytes, int64_t position) {
   return word;
 }
 
-// LevelDB trusts the sizes in a table, and its sums of them overflow. So it gets to see only blocks
-// whose sizes fit, and no more of them than the file has room for.
+// LevelDB trusts the sizes in a table: it allocates them, and its sums of them overflow. So it gets
+// to see only blocks whose sizes fit, and no more of them than the file has room for. It reads the
+// footer, then the index, whose values point to the other blocks, and then those.
 class CheckedBlocks : public leveldb::RandomAccessFile {
  public:
   explicit CheckedBlocks(std::string_view bytes)
@@ -56,15 +58,29 @@ class CheckedBlocks : public leveldb::RandomAccessFile {
     if (size > unread_ || offset > bytes_.size() - size) {
       return Status::Corruption("a block lies outside the file");
     }
-    const bool is_footer = std::exchange(unread_, unread_ - size) == bytes_.size();
+    unread_ -= size;
+    ++reads_;
     const std::string_view block = bytes_.substr(offset, size);
-    if (!is_footer && !IsSound(block)) return Status::Corruption("a block is malformed");
+    if (reads_ == 1 ? !PointsWithinFile(block, 2) : !IsSound(block, /*is_index=*/reads_ == 2)) {
+      return Status::Corruption("a block is malformed");
+    }
     *result = {block.data(), block.size()};
     return {};
   }
 
  private:
-  bool IsSound(std::string_view block) const {
+  // Each pointer is an offset and a size.
+  bool PointsWithinFile(std::string_view pointers, int count) const {
+    CodedInputStream numbers(reinterpret_cast<const uint8_t*>(pointers.data()),
+                             static_cast<int>(pointers.size()));
+    for (int i = 0; i < 2 * count; ++i) {
+      uint64_t number = 0;
+      if (!numbers.ReadVarint64(&number) || number > bytes_.size()) return false;
+    }
+    return true;
+  }
+
+  bool IsSound(std::string_view block, bool is_index) const {
     if (block.size() < kTrailerBytes + 2 * kOffsetBytes) return false;
     if (block[block.size() - kTrailerBytes] != leveldb::kNoCompression) return false;
     block.remove_suffix(kTrailerBytes);
@@ -72,8 +88,8 @@ class CheckedBlocks : public leveldb::RandomAccessFile {
     const int64_t rows_end = count_position - kOffsetBytes * WordAt(block, count_position);
     if (rows_end < 0 || WordAt(block, rows_end) != 0) return false;
 
-    google::protobuf::io::CodedInputStream rows(reinterpret_cast<const uint8_t*>(block.data()),
-                                                static_cast<int>(rows_end));
+    CodedInputStream rows(reinterpret_cast<const uint8_t*>(block.data()),
+                          static_cast<int>(rows_end));
     while (rows.CurrentPosition() < rows_end) {
       int shared = 0;
       int unshared = 0;
@@ -82,28 +98,22 @@ class CheckedBlocks : public leveldb::RandomAccessFile {
           !rows.ReadVarintSizeAsInt(&value) || !rows.Skip(unshared) || !rows.Skip(value)) {
         return false;
       }
+      if (is_index && !PointsWithinFile(block.substr(rows.CurrentPosition() - value, value), 1)) {
+        return false;
+      }
       key_bytes_left_ -= int64_t{shared} + unshared;
     }
     return key_bytes_left_ >= 0;
   }
 
   const std::string_view bytes_;
+  mutable int reads_ = 0;
   mutable size_t unread_;
   mutable int64_t key_bytes_left_;
 };
 
 void RequireOk(const Status& status) {
   if (!status.ok()) Fail(kDamagedCheckpoint, "{}", status.ToString());
-}
-
-// LevelDB allocates a block before it reads it.
-template <class Work>
-void DistrustingSizes(Work work) {
-  try {
-    work();
-  } catch (const std::bad_alloc&) {
-    Fail(kDamagedCheckpoint, "a block is larger than the file");
-  }
 }
 
 }  // namespace
@@ -125,15 +135,13 @@ void DecodeTable(std::string_view bytes,
   leveldb::Options options;
   options.paranoid_checks = true;
   leveldb::Table* opened = nullptr;
-  DistrustingSizes([&] { RequireOk(leveldb::Table::Open(options, &file, bytes.size(), &opened)); });
+  RequireOk(leveldb::Table::Open(options, &file, bytes.size(), &opened));
   const std::unique_ptr<leveldb::Table> table(opened);
   leveldb::ReadOptions verifying;
   verifying.verify_checksums = true;
   const std::unique_ptr<leveldb::Iterator> row(table->NewIterator(verifying));
-  DistrustingSizes([&] { row->SeekToFirst(); });
-  while (row->Valid()) {
+  for (row->SeekToFirst(); row->Valid(); row->Next()) {
     visit(row->key().ToString(), {row->value().data(), row->value().size()});
-    DistrustingSizes([&] { row->Next(); });
   }
   RequireOk(row->status());
 }

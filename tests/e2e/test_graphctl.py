@@ -62,6 +62,9 @@ BAD_FEEDS = {
     "not a .npy file": lambda path: path.write_text("1,2,3\n"),
     ".npz archive": lambda path: np.savez(path.open("wb"), x=np.zeros(1)),
     "cut short": lambda path: (np.save(path, np.zeros(9)), os.truncate(path, 150)),
+    "takes 8796093022208 bytes, but there are 0": lambda path: np.lib.format.write_array_header_1_0(
+        path.open("wb", buffering=0), {"descr": "<f8", "fortran_order": False, "shape": (2**40,)}
+    ),
     "element type, <U1": lambda path: np.save(path, ["a"]),
     "must be of type float64, got int64": lambda path: np.save(path, [1]),
     "must have shape [?], got [1,1]": lambda path: np.save(path, [[1.0]]),

@@ -90,6 +90,7 @@ def temperatures(project, count=1):
         ("temperature: 10", "temperature: '9:1:1'", "1: '9:1:1' is not a range"),
         ("task: md", "task: md\n    task: min", "17: the key 'task' is there twice"),
         ("    task: md", "\ttask: md", "16: this is not valid YAML"),
+        (FLOW, ", " + FLOW, "1: this is not valid YAML: no value can start here"),
         ("sessions:", "sessions:\u00a0", "no-break spaces"),
         ("nvt", "npt", "19: graphd has no barostat for 'npt'"),
         ("local", "pbs", "20: graphd has no scheduler for PBS"),

@@ -51,7 +51,7 @@ class Resolver {
   Setting Resolve(const Setting& raw) {
     if (std::ranges::count(open_, &raw) > 0)
       raw.Refuse("'{}' is defined by itself: a cycle", raw.key);
-    Spend(raw, 1);
+    Spend(raw, 1 + (raw.key.size() + raw.text.size()) / kCharactersPerSetting);
     open_.push_back(&raw);
     Setting value = raw.is_scalar() ? Interpolate(raw) : WithResolvedItems(raw);
     open_.pop_back();
@@ -98,7 +98,7 @@ class Resolver {
       value.text += AsText(part, raw);
     }
     value.text += text.substr(copied);
-    Spend(raw, value.text.size() / 100);
+    Spend(raw, value.text.size() / kCharactersPerSetting);
     return value;
   }
 

@@ -7,6 +7,8 @@
 #include "client/workflow/file/references.h"
 #include "client/workflow/file/yaml.h"
 
+#include <algorithm>
+
 namespace graphd::workflow {
 namespace {
 
@@ -69,6 +71,8 @@ Setting ReadWorkflowFile(const fs::path& path, const Names& feeds) {
     Require(equals != std::string::npos && equals > 0, kBadRequest,
             "--feed takes KEY=VALUE, with no space after a comma, got '{}'", feed);
     const std::string key = feed.substr(0, equals);
+    Require(std::ranges::count(key, '.') < kDeepestNesting, kBadRequest,
+            "--feed: a key is too deeply nested");
     Require(keys.insert(key).second, kBadRequest, "--feed {}: it is fed twice", key);
     SetPath(file, std::string(kPrefix) + key, FedValue(feed.substr(equals + 1), "--feed " + key));
   }

@@ -1,9 +1,12 @@
 #include "client/workflow/file/yaml.h"
 
 #include <absl/strings/str_split.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
+#include <sstream>
+#include <utility>
 
 namespace graphd::workflow {
 namespace {
@@ -21,7 +24,8 @@ class Converter {
   Setting Convert(const YAML::Node& node, int depth) {
     Setting setting;
     setting.place = PlaceOf(node.Mark());
-    if (depth > kDeepestNesting || ++count_ > kMostSettings) {
+    count_ += 1 + (node.IsScalar() ? std::ssize(node.Scalar()) / kCharactersPerSetting : 0);
+    if (depth > kDeepestNesting || count_ > kMostSettings) {
       setting.Refuse("the file is too large or too deeply nested, perhaps through its aliases");
     }
     if (node.IsScalar()) {
@@ -67,6 +71,37 @@ class Converter {
   int64_t count_ = 0;
 };
 
+// At a stray comma, yaml-cpp reads one empty document after another until the memory is full.
+class ProgressCheck : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "no value can start here");
+    }
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+
+  int start_ = -1;
+};
+
+std::vector<YAML::Node> LoadDocuments(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (ProgressCheck check; parser.HandleNextDocument(check);) {
+  }
+  return YAML::LoadAll(text);
+}
+
 // The parser's own words rarely name what a person has to change.
 std::string_view HintFor(const std::string& text, int line) {
   const std::vector<std::string> lines = absl::StrSplit(text, '\n');
@@ -90,7 +125,7 @@ Setting ParseYaml(const std::string& text, const std::string& origin) {
   try {
     Setting only;
     only.place = origin;
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
+    for (const YAML::Node& document : LoadDocuments(text)) {
       if (document.IsNull()) continue;
       Setting next = converter.Convert(document, 0);
       if (only.form != Form::kNull) next.Refuse("a second document starts here; keep one");

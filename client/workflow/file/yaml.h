@@ -7,6 +7,7 @@ namespace graphd::workflow {
 
 // Aliases and references can multiply a small file, or lead in circles.
 inline constexpr int64_t kMostSettings = 1'000'000;
+inline constexpr int64_t kCharactersPerSetting = 100;  // Long text counts as several.
 inline constexpr int kDeepestNesting = 200;
 
 // Also reads JSON, which is YAML. Fails, with the line, on bad syntax and on a repeated key.
