@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/core/constant_buffer.h"
+#include "runtime/core/string_buffer.h"
 
 namespace graphd {
 namespace {
@@ -13,11 +14,6 @@ struct ResourceBuffer : Buffer {
   ResourceBuffer(std::shared_ptr<Resource> resource, const Account& account)
       : Buffer(0, account), resource(std::move(resource)) {}
   std::shared_ptr<Resource> resource;
-};
-
-// The views, then the characters that they point to.
-struct StringBuffer : Buffer {
-  using Buffer::Buffer;
 };
 
 int64_t CountElements(const Shape& shape) {

@@ -46,6 +46,7 @@ Value Builder::Cast(Value value, DType dtype) {
 }
 
 Endpoints ListBuilder::Add(Node node) {
+  workspace().CheckCancelled();
   node.name = node_name_;
   node.id = static_cast<int>(nodes_.size());
   InferNode(node, workspace());

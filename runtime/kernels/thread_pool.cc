@@ -10,6 +10,7 @@
 #include <exception>
 
 #include "runtime/kernels/read_ahead.h"
+#include "runtime/kernels/vigil.h"
 
 namespace graphd::kernels {
 namespace {
@@ -70,16 +71,35 @@ struct ThreadPool::Loop {
     }
   }
 
-  void Work(int thread) {
+  // Until no task is left to start, or until `is_wanted_elsewhere`.
+  template <class Condition>
+  void Work(int thread, Condition is_wanted_elsewhere) {
     try {
       for (size_t turn = 0; turn < stretches.size() && open; ++turn) {
         Stretch& stretch = stretches[(thread + turn) % stretches.size()];
-        for (int64_t i = stretch.next++; i < stretch.end && !failed; i = stretch.next++) task(i);
+        for (int64_t i = stretch.next++; i < stretch.end && !failed; i = stretch.next++) {
+          task(i);
+          if (is_wanted_elsewhere()) return;
+        }
       }
     } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
+      NoteFailure();
     }
     open = false;
+  }
+
+  void AwaitHelpers() {
+    while (!SpinBriefly([&] { return helpers == 0; })) {
+      try {
+        if (!failed) Vigil::CheckCancelled();
+      } catch (...) {
+        NoteFailure();
+      }
+    }
+  }
+
+  void NoteFailure() {
+    if (!failed.exchange(true)) failure = std::current_exception();
   }
 
   const absl::FunctionRef<void(int64_t)> task;
@@ -114,13 +134,12 @@ void ThreadPool::Run(int64_t count, absl::FunctionRef<void(int64_t)> task) {
   }
   if (sleepers > 0) KeepOffThisCore(helpers_);
   for (int i = 0; i < sleepers && i < count - 1; ++i) wake_.notify_one();
-  loop.Work(0);
+  loop.Work(0, [] { return false; });
   {
     const auto lock = LockAwake(mutex_);
     std::erase(loops_, &loop);
   }
-  while (!SpinBriefly([&] { return loop.helpers == 0; })) {
-  }
+  loop.AwaitHelpers();
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
@@ -129,21 +148,23 @@ void ThreadPool::Help(int thread) {
   while (AwaitLoopAfter(seen)) {
     seen = loops_started_;
     while (Loop* loop = Join()) {
-      loop->Work(thread);
+      loop->Work(thread, [&] { return loops_started_.load(std::memory_order_relaxed) != seen; });
       --loop->helpers;
+      seen = loops_started_;
     }
   }
 }
 
+// Helpers choose anew whenever a loop starts. They take the one with the least help, and of those
+// the newest, so that a huge loop cannot keep them from all others.
 ThreadPool::Loop* ThreadPool::Join() {
   const auto lock = LockAwake(mutex_);
+  Loop* chosen = nullptr;
   for (Loop* loop : loops_) {
-    if (loop->open) {
-      ++loop->helpers;
-      return loop;
-    }
+    if (loop->open && (chosen == nullptr || loop->helpers <= chosen->helpers)) chosen = loop;
   }
-  return nullptr;
+  if (chosen != nullptr) ++chosen->helpers;
+  return chosen;
 }
 
 bool ThreadPool::AwaitLoopAfter(uint64_t seen) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/kernels/vigil.h"
+
 namespace graphd::kernels {
 
 void Workspace::ForEachTask(int64_t count, absl::FunctionRef<void(int64_t)> task) const {
@@ -9,7 +11,10 @@ void Workspace::ForEachTask(int64_t count, absl::FunctionRef<void(int64_t)> task
     CheckCancelled();
     task(i);
   };
-  if (count > 1 && threads() > 1) return pool_->Run(count, checked_task);
+  if (count > 1 && threads() > 1) {
+    const Vigil vigil(*this);
+    return pool_->Run(count, checked_task);
+  }
   for (int64_t i = 0; i < count; ++i) checked_task(i);
 }
 

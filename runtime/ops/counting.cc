@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/wrapping.h"
 #include "runtime/ops/array_rules.h"
@@ -37,13 +39,15 @@ void InferBincount(InferContext& context, bool by_row) {
 
 // `update(count, i)` gives a bin's count once value i has fallen into it.
 template <class T, class Index, class Update>
-void CountInto(Tensor& bins, std::span<const Index> values, Update update) {
+void CountInto(Tensor& bins, std::span<const Index> values, Update update,
+               const kernels::Workspace& workspace) {
+  kernels::Pacer pacer(workspace);
   const int64_t size = bins.dim(bins.rank() - 1);
   const int64_t rows = bins.size() / size;
   const int64_t length = std::ssize(values) / rows;
   for (int64_t row = 0, i = 0; row < rows; ++row) {
     T* counts = bins.mutable_data<T>() + row * size;
-    for (const int64_t end = i + length; i < end; ++i) {
+    for (const int64_t end = i + length; i < end; ++i, pacer.Step()) {
       const Index value = values[i];
       if (static_cast<uint64_t>(value) >= static_cast<uint64_t>(size)) [[unlikely]] {
         Require(value >= 0, kIndexOutOfRange, "the input must not be negative, got {}", values[i]);
@@ -57,11 +61,13 @@ void CountInto(Tensor& bins, std::span<const Index> values, Update update) {
 void Bincount(KernelContext& context, bool binary) {
   const Tensor& values = context.input(0);
   Tensor bins =
-      Tensor::Zeros(context.output_type(0).dtype, context.output_shape(0), context.account());
+      kernels::Zeros(context.output_type(0).dtype, context.output_shape(0), context.workspace());
   Dispatch<int32_t, int64_t>(values.dtype(), [&]<class Index>(Index) {
     Dispatch<float, double, int32_t, int64_t>(bins.dtype(), [&]<class T>(T) {
       const std::span<const T> weights = context.input(2).values<T>();
-      const auto count = [&](auto update) { CountInto<T>(bins, values.values<Index>(), update); };
+      const auto count = [&](auto update) {
+        CountInto<T>(bins, values.values<Index>(), update, context.workspace());
+      };
       if (binary) return count([](T, int64_t) { return T{1}; });
       if (weights.empty())
         return count([](T old, int64_t) { return kernels::WrappingSum<T>(old, 1); });
@@ -103,13 +109,15 @@ void RunHistogram(KernelContext& context) {
   const int64_t stride = size + 8;
   const int64_t parts =
       std::clamp<int64_t>(values.size() / (8 * stride + 8192), 1, 4 * workspace.threads());
-  Tensor bins = Tensor::Zeros(DType::kInt64, {parts, stride}, context.account());
+  Tensor bins = kernels::Zeros(DType::kInt64, {parts, stride}, context.workspace());
   kernels::DispatchWide(values.dtype(), [&]<class T>(T) {
     workspace.ForEachTask(parts, [&](int64_t part) {
       const int64_t begin = values.size() * part / parts;
       const int64_t end = values.size() * (part + 1) / parts;
-      CountBetween(low, high, values.values<T>().subspan(begin, end - begin),
-                   std::span(bins.mutable_data<int64_t>() + part * stride, size));
+      kernels::ForEachStretch(end - begin, workspace, [&](int64_t first, int64_t last) {
+        CountBetween(low, high, values.values<T>().subspan(begin + first, last - first),
+                     std::span(bins.mutable_data<int64_t>() + part * stride, size));
+      });
     });
   });
   const Tensor totals =

@@ -6,6 +6,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/text.h"
 
 namespace graphd::runtime {
@@ -51,12 +52,20 @@ void RunAssert(KernelContext& context) {
 
 // Names the kinds of numbers in the tensor that are not finite.
 template <class T>
-std::string DescribeFaults(std::span<const T> numbers, bool tells_signs) {
+std::string DescribeFaults(std::span<const T> numbers, bool tells_signs,
+                           const kernels::Workspace& workspace) {
   // A flag that is an integer lets the loop use vectors.
   int any = 0;
-  for (const T x : numbers) any |= static_cast<int>(x - x != 0);
+  kernels::ForEachStretch(std::ssize(numbers), workspace, [&](int64_t begin, int64_t end) {
+    int some = 0;
+    for (const T x : numbers.subspan(begin, end - begin)) some |= static_cast<int>(x - x != 0);
+    any |= some;
+  });
   if (any == 0) return "";
-  const auto has = [&](auto predicate) { return std::ranges::any_of(numbers, predicate); };
+  kernels::Pacer pacer(workspace);
+  const auto has = [&](auto predicate) {
+    return std::ranges::any_of(numbers, pacer.Paced(predicate));
+  };
   std::vector<std::string> kinds;
   if (!tells_signs && has([](T x) { return std::isinf(x); })) kinds.emplace_back("Inf");
   if (tells_signs && has([](T x) { return std::isinf(x) && x < 0; })) kinds.emplace_back("-Inf");
@@ -71,8 +80,9 @@ OpDef CheckNumericsOp(std::string_view name, std::string_view doc, bool tells_si
     const Tensor& given = context.input(0);
     const Tensor x = kernels::CastTo(kernels::WideType(given.dtype()), given, context.workspace());
     std::string faults;
-    Dispatch<float, double>(
-        x.dtype(), [&]<class T>(T) { faults = DescribeFaults(x.values<T>(), tells_signs); });
+    Dispatch<float, double>(x.dtype(), [&]<class T>(T) {
+      faults = DescribeFaults(x.values<T>(), tells_signs, context.workspace());
+    });
     if (!faults.empty())
       Fail(kBadValue, "{} : Tensor had {} values",
            Shortened(context.attr(kMessage), kMostMessageBytes), faults);

@@ -1,6 +1,7 @@
 // Ops that read or write the diagonals of matrices.
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
@@ -209,7 +210,7 @@ void InferDiag(InferContext& context) {
 
 void RunDiag(KernelContext& context) {
   const Tensor output =
-      Tensor::Zeros(context.input(0).dtype(), context.output_shape(0), context.account());
+      kernels::Zeros(context.input(0).dtype(), context.output_shape(0), context.workspace());
   Tensor diagonal = DoubledDiagonal(output);
   kernels::Copy(context.input(0), diagonal, context.workspace());
   context.SetOutput(0, output);

@@ -7,6 +7,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/text.h"
 
@@ -101,7 +102,9 @@ void RunToNumber(KernelContext& context) {
   Tensor& numbers = context.AllocateOutput(0);
   Dispatch<float, double, int32_t, int64_t, uint32_t, uint64_t>(numbers.dtype(), [&]<class T>(T) {
     T* next = numbers.mutable_data<T>();
+    kernels::Pacer pacer(context.workspace());
     for (const std::string_view string : context.input(0).values<std::string_view>()) {
+      pacer.Step(1 + std::ssize(string));
       const absl::string_view text(string.data(), string.size());
       if (Parse(text, next++)) continue;
       Fail(kBadValue, "could not correctly convert string: {}",

@@ -92,7 +92,10 @@ void FromTensor(KernelContext& context) {
   const Tensor& rows = context.input(0);
   TensorList& list = NewListFor(context, 1);
   list.Resize(rows.dim(0));
-  for (int64_t i = 0; i < rows.dim(0); ++i) list.Set(i, kernels::Selected(rows, 0, i));
+  for (int64_t i = 0; i < rows.dim(0); ++i) {
+    context.workspace().CheckCancelled();
+    list.Set(i, kernels::Selected(rows, 0, i));
+  }
 }
 
 void Scatter(const Tensor& rows, const Dims& indices, TensorList& list) {

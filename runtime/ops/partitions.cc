@@ -3,6 +3,7 @@
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/copy_bytes.h"
 #include "runtime/kernels/movement/scatter.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 
@@ -84,7 +85,9 @@ void RunPartition(KernelContext& context) {
                                   context.workspace());
   std::vector<int64_t> sizes(context.num_outputs());
   const std::span numbers(parts.data(), parts.size());
-  for (const int64_t part : numbers) ++sizes[part];
+  kernels::ForEachStretch(parts.size(), context.workspace(), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) ++sizes[numbers[i]];
+  });
   std::vector<std::byte*> next;
   for (int part = 0; part < context.num_outputs(); ++part) {
     Shape shape = context.output_shape(part);
@@ -95,7 +98,9 @@ void RunPartition(KernelContext& context) {
   kernels::WithConstantSize(data.bytes() / ids.size(), [&](auto row_bytes) {
     const std::byte* from = data.data();
     std::byte** const places = next.data();
+    kernels::Pacer pacer(context.workspace());
     for (const int64_t part : numbers) {
+      pacer.Step(1 + row_bytes / 16);
       kernels::CopyBytes(from, std::exchange(places[part], places[part] + row_bytes), row_bytes);
       from += row_bytes;
     }

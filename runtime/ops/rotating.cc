@@ -1,5 +1,6 @@
 // Ops that move the elements along an axis round, or mirror them.
 
+#include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
@@ -50,7 +51,9 @@ void RunReverseSequence(KernelContext& context) {
   const int batch = NormalizeAxis(context.attr(kBatchDim), input.rank());
   const int time = NormalizeAxis(context.attr(kSeqDim), input.rank());
   const Tensor& output = context.AllocateOutput(0);
-  for (int64_t i = 0; const int64_t length : context.input(1).ToInts()) {
+  const Tensor lengths = kernels::CastTo(DType::kInt64, context.input(1), context.workspace());
+  for (int64_t i = 0; const int64_t length : lengths.values<int64_t>()) {
+    context.workspace().CheckCancelled();
     const int64_t most = input.dim(time);
     Require(length >= 0 && length <= most, kBadValue, "length {} is not in [0, {}]", length, most);
     const Tensor from = Narrowed(input, batch, i, 1);

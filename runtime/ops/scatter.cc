@@ -4,6 +4,7 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 
@@ -63,7 +64,7 @@ void PutRow(KernelContext& context) {
   if (before.shape() == context.output_shape(0)) {
     stack = context.TakeWritableInput(0);
   } else {
-    stack = Tensor::Zeros(row.dtype(), context.output_shape(0), context.account());
+    stack = kernels::Zeros(row.dtype(), context.output_shape(0), context.workspace());
     std::copy_n(before.data(), before.bytes(), stack.mutable_data());
   }
   const int64_t index = context.input(1).ToInts().front();

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
@@ -37,10 +38,11 @@ void Infer(InferContext& context) {
 }
 
 template <class T>
-std::vector<T> SetAt(const Tensor& sets, int64_t group) {
+std::vector<T> SetAt(const Tensor& sets, int64_t group, const kernels::Workspace& workspace) {
   const int64_t size = sets.shape().dims().back();
   std::vector<T> set(sets.data<T>() + group * size, sets.data<T>() + (group + 1) * size);
-  std::ranges::sort(set);
+  kernels::Pacer pacer(workspace);
+  std::ranges::sort(set, pacer.Paced(std::less()));
   set.erase(std::unique(set.begin(), set.end()), set.end());
   return set;
 }
@@ -69,13 +71,15 @@ void RunOn(KernelContext& context) {
   std::vector<int64_t> indices;
   std::vector<int64_t> shape(groups.begin(), groups.end());
   shape.push_back(0);
+  kernels::Pacer pacer(context.workspace());
   for (int64_t group = 0; group < count; ++group) {
     context.workspace().CheckCancelled();
     const int64_t before = std::ssize(members);
-    Combine(context.attr(kOperation), SetAt<T>(a, group), SetAt<T>(b, group), members);
+    Combine(context.attr(kOperation), SetAt<T>(a, group, context.workspace()),
+            SetAt<T>(b, group, context.workspace()), members);
     const int64_t size = std::ssize(members) - before;
     shape.back() = std::max(shape.back(), size);
-    for (int64_t position = 0; position < size; ++position) {
+    for (int64_t position = 0; position < size; ++position, pacer.Step()) {
       for (int axis = 0; axis < groups.rank(); ++axis)
         indices.push_back(group / strides[axis] % groups[axis]);
       indices.push_back(position);

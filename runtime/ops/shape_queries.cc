@@ -2,6 +2,7 @@
 
 #include "runtime/graph/builder.h"
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/sizes.h"
 
@@ -83,8 +84,11 @@ std::vector<Value> ExpandGradientArgs(Expansion& expansion) {
 void InferConcatOffset(InferContext& context) {
   Require(context.num_inputs() > 1, kBadRequest, "expected at least one shape");
   context.ShapeOfRank(0, 0);
-  for (int i = 1; i < context.num_inputs(); ++i)
-    context.AddOutput(context.dtype(i), {VectorLength(context, i)});
+  for (int i = 1; i < context.num_inputs(); ++i) {
+    const int64_t rank = VectorLength(context, i);
+    Require(rank <= kMaxRank, kBadSize, "rank {} is past the limit of {}", rank, kMaxRank);
+    context.AddOutput(context.dtype(i), {rank});
+  }
 }
 
 void RunConcatOffset(KernelContext& context) {
@@ -105,9 +109,12 @@ void RunConcatOffset(KernelContext& context) {
 void RunInvertPermutation(KernelContext& context) {
   Dispatch<int32_t, int64_t>(context.input(0).dtype(), [&]<class T>(T) {
     const std::span inverse(context.AllocateOutput(0).mutable_data<T>(), context.input(0).size());
-    std::ranges::fill(inverse, -1);
+    kernels::ForEachStretch(
+        std::ssize(inverse), context.workspace(),
+        [&](int64_t begin, int64_t end) { std::fill_n(&inverse[begin], end - begin, -1); });
+    kernels::Pacer pacer(context.workspace());
     const std::span<const T> targets = context.input(0).values<T>();
-    for (size_t i = 0; i < targets.size(); ++i) {
+    for (size_t i = 0; i < targets.size(); ++i, pacer.Step()) {
       const auto target = static_cast<size_t>(targets[i]);
       if (target >= inverse.size()) [[unlikely]] {
         Fail(kIndexOutOfRange, "{} is not between 0 and {}", targets[i], inverse.size());

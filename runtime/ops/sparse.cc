@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/indexing.h"
 #include "runtime/ops/matrix_rules.h"
@@ -70,10 +71,12 @@ Value SortingOrder(Value keys) {
   Builder& builder = keys.builder();
   Tensor order = Tensor::Allocate(DType::kInt64, keys.shape(), builder.account());
   const std::span positions(order.mutable_data<int64_t>(), order.size());
-  std::iota(positions.begin(), positions.end(), 0);
+  kernels::Pacer pacer(builder.workspace());
+  for (int64_t i = 0; i < order.size(); ++i, pacer.Step()) positions[i] = i;
   const std::span<const int64_t> key = keys.constant()->values<int64_t>();
-  if (!std::ranges::is_sorted(key))
-    std::ranges::sort(positions, {}, [&](int64_t i) { return std::pair(key[i], i); });
+  if (!std::ranges::is_sorted(key, pacer.Paced(std::less())))
+    std::ranges::sort(positions, pacer.Paced(std::less()),
+                      [&](int64_t i) { return std::pair(key[i], i); });
   return builder.Constant(std::move(order));
 }
 

@@ -1,5 +1,6 @@
 // Sums and products of sparse tensors.
 
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/sum_rows.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/matrix_rules.h"
@@ -34,7 +35,7 @@ void RunSumRows(KernelContext& context) {
                                context.workspace());
   };
   const Tensor& data = context.input(0);
-  Tensor sums = Tensor::Zeros(data.dtype(), context.output_shape(0), context.account());
+  Tensor sums = kernels::Zeros(data.dtype(), context.output_shape(0), context.workspace());
   kernels::SumRows(data, rows_of(data, 1), rows_of(sums, 2), context.input(3), sums,
                    context.workspace());
   context.SetOutput(0, std::move(sums));

@@ -15,6 +15,7 @@ class EagerBuilder : public Builder {
 
  private:
   Endpoints Add(Node node) override {
+    workspace().CheckCancelled();
     if (!node.op->expand) InferNode(node, workspace());
     if (node.Is("Const"))
       return OutputsOf(*constants_.emplace_back(std::make_unique<Node>(std::move(node))));

@@ -5,6 +5,7 @@
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/text.h"
 
@@ -122,9 +123,13 @@ class Unit {
 
 void RunLength(KernelContext& context) {
   const Unit unit(context.attr(kUnit));
-  std::ranges::transform(
-      context.input(0).values<string_view>(), context.AllocateOutput(0).mutable_data<int32_t>(),
-      [&](string_view string) { return static_cast<int32_t>(unit.Length(string)); });
+  kernels::Pacer pacer(context.workspace());
+  std::ranges::transform(context.input(0).values<string_view>(),
+                         context.AllocateOutput(0).mutable_data<int32_t>(),
+                         [&](string_view string) {
+                           pacer.Step(1 + std::ssize(string));
+                           return static_cast<int32_t>(unit.Length(string));
+                         });
 }
 
 void InferSubstr(InferContext& context) {

@@ -7,6 +7,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/text.h"
 
 namespace graphd::runtime {
@@ -153,7 +154,9 @@ void InferHistogram(InferContext& context) {
 void RunHistogram(KernelContext& context) {
   const auto tag = context.input(0).scalar<string_view>();
   const Tensor values = kernels::CastTo(DType::kFloat64, context.input(1), context.workspace());
+  kernels::Pacer pacer(context.workspace());
   for (const double value : values.values<double>()) {
+    pacer.Step();
     if (!std::isfinite(value))
       Fail(kBadValue, "{} in summary histogram for: {}", std::isnan(value) ? "Nan" : "Infinity",
            Quoted(tag));

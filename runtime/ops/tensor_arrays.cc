@@ -131,6 +131,7 @@ void Scatter(KernelContext& context) {
   Require(rows.rank() > 0 && rows.dim(0) == std::ssize(indices), kShapeMismatch,
           "expected {} rows, got shape {}", indices.size(), rows.shape());
   for (int64_t i = 0; i < rows.dim(0); ++i) {
+    context.workspace().CheckCancelled();
     TensorArray::In(context).Write(indices[i], kernels::Selected(rows, 0, i), context.workspace());
   }
   SetFlow(context);

@@ -111,6 +111,7 @@ Tensor TensorList::Concat(const TensorType& expected, int64_t axis,
   std::vector<Tensor> parts;
   Dims sizes;
   for (int64_t i = 0; i < size(); ++i) {
+    workspace.CheckCancelled();
     sizes.push_back(parts.emplace_back(Get(i, {dtype_, each})).dim(joined));
     shape[joined] = AddDims(shape[joined], sizes.back());
   }

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
 
 namespace graphd::runtime {
 namespace {
@@ -84,14 +86,15 @@ class Printer {
 }  // namespace
 
 void Text::Append(std::string_view piece) {
-  constexpr uint32_t kAppendsBetweenChecks = 1 << 12;
-  if (++appends_ % kAppendsBetweenChecks == 0) workspace_.CheckCancelled();
+  pacer_.Step(1 + std::ssize(piece));
   if (piece.empty()) return;
   const int64_t needed = size_ + std::ssize(piece);
   if (needed > room_.size()) {
     Tensor larger =
         Tensor::Allocate(DType::kUInt8, {needed + needed / 2 + 256}, workspace_.account());
-    std::ranges::copy(view(), larger.mutable_data<char>());
+    kernels::ForEachStretch(size_, workspace_, [&](int64_t begin, int64_t end) {
+      view().copy(larger.mutable_data<char>() + begin, end - begin, begin);
+    });
     room_ = std::move(larger);
   }
   std::ranges::copy(piece, room_.mutable_data<char>() + std::exchange(size_, needed));
@@ -101,16 +104,19 @@ Tensor MakeStrings(const Shape& shape, const kernels::Workspace& workspace,
                    absl::FunctionRef<void(int64_t, Text&)> write) {
   Tensor ends = Tensor::Allocate(DType::kInt64, shape, workspace.account());
   Text text(workspace);
+  kernels::Pacer pacer(workspace);
   for (int64_t i = 0; i < ends.size(); ++i) {
+    pacer.Step();
     write(i, text);
     ends.mutable_data<int64_t>()[i] = std::ssize(text.view());
   }
   Tensor views = Tensor::Allocate(DType::kString, shape, workspace.account());
   for (int64_t i = 0, begin = 0; i < ends.size(); begin = ends.data<int64_t>()[i++]) {
+    pacer.Step();
     views.mutable_data<std::string_view>()[i] =
         text.view().substr(begin, ends.data<int64_t>()[i] - begin);
   }
-  return Tensor::FromStrings(shape, views.values<std::string_view>(), workspace.account());
+  return kernels::OwningStrings(views, workspace);
 }
 
 void AppendFirstElements(const Tensor& tensor, int64_t limit, Text& text) {

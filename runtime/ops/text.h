@@ -2,7 +2,7 @@
 
 #include <string_view>
 #include "runtime/core/tensor.h"
-#include "runtime/kernels/workspace.h"
+#include "runtime/kernels/pacer.h"
 
 namespace graphd::runtime {
 
@@ -22,7 +22,7 @@ class Text {
   const kernels::Workspace& workspace_;
   Tensor room_;
   int64_t size_ = 0;
-  uint32_t appends_ = 0;
+  kernels::Pacer pacer_{workspace_};
 };
 
 // A string tensor whose element i is what `write(i, text)` appends.

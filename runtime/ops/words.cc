@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/text.h"
 
@@ -96,9 +97,11 @@ void SplitAtSeparator(KernelContext& context) {
 }
 
 void Strip(KernelContext& context) {
+  kernels::Pacer pacer(context.workspace());
   std::ranges::transform(
       context.input(0).values<string_view>(), context.AllocateOutput(0).mutable_data<string_view>(),
-      [](string_view text) {
+      [&](string_view text) {
+        pacer.Step(1 + std::ssize(text));
         return WithoutLeadingSpaces(text.substr(0, text.find_last_not_of(kSpaces) + 1));
       });
 }

@@ -46,6 +46,7 @@ class Layout {
   }
 
   void AddStep(const Node& node) {
+    options_.workspace.CheckCancelled();
     Step& step = plan_.steps.emplace_back();
     step.node = &node;
     if (node.Is("_Formula")) step.parts = FusedFormula::Of(node).origins;

@@ -39,6 +39,7 @@ std::shared_ptr<const Plan> PlanCut(const Cut& cut, const PlanOptions& options,
   plan->draft = Lower(cut, options);
   RequireFeeds(plan->draft);
   for (const Fusion& fusion : Fusions()) {
+    options.workspace.CheckCancelled();
     if (options.passes.On(fusion.name)) fusion.apply(plan->draft, options.workspace);
   }
   if (options.passes.On(kSmallLoopPass)) CompileSmallLoops(plan->draft, options);

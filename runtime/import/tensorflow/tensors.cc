@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/views.h"
 
 namespace graphd::runtime::tf_import {
@@ -61,7 +62,7 @@ Tensor Padded(const Tensor& listed, int64_t size, int64_t parts,
   Require(listed.size() % parts == 0, kBadSize, "a complex number lacks its second part");
   if (listed.size() >= size)
     return kernels::Compact(kernels::Narrowed(listed, 0, 0, size), workspace);
-  const Tensor whole = Tensor::Zeros(listed.dtype(), {size}, workspace.account());
+  const Tensor whole = kernels::Zeros(listed.dtype(), {size}, workspace);
   if (listed.size() > 0) {
     const int64_t missing = size - listed.size();
     Tensor head = kernels::Narrowed(whole, 0, 0, listed.size());

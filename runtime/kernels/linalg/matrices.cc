@@ -3,6 +3,7 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/products/matmul.h"
 #include "runtime/kernels/products/matrix_batch.h"
+#include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
 namespace {
@@ -11,7 +12,10 @@ namespace {
 template <class Visitor>
 void ForEachElement(int64_t rows, int64_t columns, Visitor visit) {
   constexpr int64_t kBand = 8;
+  constexpr int64_t kElementsBetweenChecks = 1 << 16;
+  const int64_t rows_between_checks = RoundUp(DivideUp(kElementsBetweenChecks, columns), kBand);
   for (int64_t first = 0; first < rows; first += kBand) {
+    if (first > 0 && first % rows_between_checks == 0) EigenScope::CheckCancelled();
     for (int64_t j = 0; j < columns; ++j) {
       for (int64_t i = first; i < std::min(rows, first + kBand); ++i) visit(i, j);
     }

@@ -37,7 +37,9 @@ double Normalize(MatrixXd& matrix) {
   const double largest = matrix.cwiseAbs().maxCoeff();
   if (largest == 0) return 1;
   const double factor = std::ldexp(1.0, std::ilogb(largest));
+  EigenScope::CheckCancelled();
   matrix /= factor;
+  EigenScope::CheckCancelled();
   return factor;
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/kernels/movement/copy_block.h"
 #include "runtime/kernels/movement/copy_bytes.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/kernels/rounding.h"
 
@@ -203,9 +204,7 @@ void Fill(const Tensor& value, Tensor& to, const Workspace& workspace) {
 Tensor Clone(const Tensor& tensor, const Workspace& workspace) {
   Tensor copy = Tensor::Allocate(tensor.dtype(), tensor.shape(), workspace.account());
   Copy(tensor, copy, workspace);
-  if (copy.dtype() == DType::kString) {
-    copy = Tensor::FromStrings(copy.shape(), copy.values<std::string_view>(), workspace.account());
-  }
+  if (copy.dtype() == DType::kString) copy = OwningStrings(copy, workspace);
   copy.set_device(tensor.device());
   return copy;
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/elementwise/accumulate.h"
 #include "runtime/kernels/movement/copy_bytes.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/updates.h"
 #include "runtime/kernels/wrapping.h"
 
@@ -31,7 +32,7 @@ void JoinStrings(const Tensor& updates, const RowNumbers& rows, Tensor& target,
       for (int64_t j = 0; j < width; ++j) visit(row * width + j, pieces[j]);
     });
   };
-  Tensor places = Tensor::Zeros(DType::kInt64, {target.size() + 1}, workspace.account());
+  Tensor places = Zeros(DType::kInt64, {target.size() + 1}, workspace);
   auto* next = places.mutable_data<int64_t>();
   for_each_piece([&](int64_t i, std::string_view piece) { next[i + 1] += std::ssize(piece); });
   std::partial_sum(next, next + places.size(), next);
@@ -44,8 +45,7 @@ void JoinStrings(const Tensor& updates, const RowNumbers& rows, Tensor& target,
   for (int64_t i = 0, start = 0; i < target.size(); start = next[i++]) {
     results[i] = {text.as<char>() + start, text.as<char>() + next[i]};
   }
-  target =
-      Tensor::FromStrings(target.shape(), target.values<std::string_view>(), workspace.account());
+  target = OwningStrings(target, workspace);
 }
 
 }  // namespace

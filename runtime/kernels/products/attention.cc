@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/kernels/products/epilogue.h"
 #include "runtime/kernels/products/matrix_batch.h"
@@ -151,7 +152,7 @@ Tensor Attention(const AttentionInputs& inputs, const Shape& shape, const Worksp
   const DType dtype = inputs.values.dtype();
   const int64_t rows = shape[shape.rank() - 2];
   const int64_t positions = DimFromEnd(inputs.values, -2);
-  if (positions == 0) return Tensor::Zeros(dtype, shape, workspace.account());
+  if (positions == 0) return Zeros(dtype, shape, workspace);
   if (inputs.queries.size() == 0) {  // Without depth, the product is that of two zeros.
     const Tensor zero = Tensor::Zeros(dtype, {1, 1}, workspace.account());
     return Attention({zero, zero, inputs.values, inputs.mask, inputs.scale, inputs.zeroes_nan},

@@ -20,7 +20,8 @@ constexpr std::chrono::milliseconds kPatience{20};
 // Runs that keep coming and failing must not hold one up for ever.
 constexpr std::chrono::milliseconds kLongestWait{250};
 
-// Each run's rows of `rows` times `matrix`; none if that fails, since each may yet succeed alone.
+// Each run's rows of `rows` times `matrix`. None if that fails, or if the run that does the work is
+// cancelled, since each of the others may yet succeed alone.
 std::vector<Tensor> MultiplyStacked(const std::vector<Tensor>& rows, const Tensor& matrix,
                                     Companions::Kernel kernel, DType result_type,
                                     const Workspace& workspace) try {
@@ -64,8 +65,7 @@ Companions::Companions(Batcher& batcher, Route route)
 }
 
 Companions::~Companions() {
-  Lock lock(batcher_.mutex_);
-  changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
+  const Lock lock(batcher_.mutex_);
   Leave();
   std::erase(batcher_.runs_, this);
   if (!had_company_) return;
@@ -84,7 +84,7 @@ Companions* Companions::Approach(int stop) {
 bool Companions::Multiply(const Tensor& a, const Tensor& b, Tensor& c, Kernel kernel,
                           const Workspace& workspace) {
   const int64_t depth = a.dim(a.rank() - 1);
-  if (depth == 0) return false;
+  if (depth == 0 || serving_) return false;
   const int64_t count = a.size() / depth;
   Tensor rows = count <= kMostOwnRows ? Dense(a, workspace).Reshaped({count, depth}) : Tensor();
 
@@ -115,13 +115,16 @@ void Companions::WaitForThoseBehind(Lock& lock, const Workspace& workspace) {
     const Clock::duration time = TimeToWait();
     if (time <= time.zero()) break;
     if (Clock::now() > give_up) return Leave();
-    if (changed_.wait_for(lock, time) == std::cv_status::no_timeout) continue;
-    if (state_ != State::kWaiting) break;
-    absl::Cleanup leave_if_cancelled = [&] { Leave(); };
-    workspace.CheckCancelled();
-    std::move(leave_if_cancelled).Cancel();
+    WaitOrLeave(lock, time, workspace);
   }
-  changed_.wait(lock, [&] { return state_ != State::kBeingServed; });
+  while (state_ == State::kBeingServed) WaitOrLeave(lock, Cancellation::kPollInterval, workspace);
+}
+
+void Companions::WaitOrLeave(Lock& lock, Clock::duration time, const Workspace& workspace) {
+  if (changed_.wait_for(lock, time) == std::cv_status::no_timeout) return;
+  absl::Cleanup leave_if_cancelled = [&] { Leave(); };
+  workspace.CheckCancelled();
+  std::move(leave_if_cancelled).Cancel();
 }
 
 // Until it should look again; zero if it should go on.
@@ -157,26 +160,31 @@ bool Companions::WaitsBeside(const Companions& other) const {
 }
 
 void Companions::Serve(Lock& lock, DType result_type, const Workspace& workspace) {
-  std::vector<Companions*> served;
   std::vector<Tensor> rows;
+  rows.reserve(batcher_.runs_.size());
   for (Companions* run : batcher_.runs_) {
     if (!WaitsBeside(*run)) continue;
-    served.push_back(run);
+    run->state_ = State::kBeingServed;
+    run->server_ = this;
+    run->place_ = rows.size();
     rows.push_back(run->rows_);
   }
-  for (Companions* run : served) run->state_ = State::kBeingServed;
   WakeWaiters(next_stop_ - 1, next_stop_);  // Those that see the weights in another way.
   std::vector<Tensor> results;
-  if (served.size() > 1) {
+  if (rows.size() > 1) {
     lock.unlock();
-    results = MultiplyStacked(rows, matrix_, kernel_, result_type, workspace.Uncancellable());
+    serving_ = true;
+    results = MultiplyStacked(rows, matrix_, kernel_, result_type, workspace);
+    serving_ = false;
     lock.lock();
   }
-  for (size_t i = 0; i < served.size(); ++i) {
-    if (!results.empty()) served[i]->result_ = std::move(results[i]);
-    served[i]->state_ = State::kTravelling;
-    served[i]->last_seen_ = Clock::now();
-    served[i]->changed_.notify_one();
+  // Some may have been cancelled meanwhile, and be gone.
+  for (Companions* run : batcher_.runs_) {
+    if (run->state_ != State::kBeingServed || run->server_ != this) continue;
+    if (!results.empty()) run->result_ = std::move(results[run->place_]);
+    run->state_ = State::kTravelling;
+    run->last_seen_ = Clock::now();
+    run->changed_.notify_one();
   }
 }
 

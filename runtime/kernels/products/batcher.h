@@ -63,6 +63,7 @@ class Companions {
 
   // These need the lock.
   void WaitForThoseBehind(Lock& lock, const Workspace& workspace);
+  void WaitOrLeave(Lock& lock, Clock::duration time, const Workspace& workspace);
   Clock::duration TimeToWait();
   bool WaitsBeside(const Companions& other) const;
   void Serve(Lock& lock, DType result_type, const Workspace& workspace);
@@ -75,6 +76,7 @@ class Companions {
   const Clock::time_point began_ = Clock::now();
   int approaching_ = 0;
   bool had_company_ = false;  // At its latest product.
+  bool serving_ = false;
   int64_t shared_ = 0;
 
   // The rest is under the batcher's lock.
@@ -84,6 +86,8 @@ class Companions {
   Tensor rows_;
   Tensor matrix_;
   Kernel kernel_ = nullptr;
+  const Companions* server_ = nullptr;
+  size_t place_ = 0;  // Among those that it serves.
   Tensor result_;
   std::condition_variable changed_;
 };

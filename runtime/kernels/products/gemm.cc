@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/products/gemm_blocks.h"
 #include "runtime/kernels/products/gemm_turned.h"
 #include "runtime/kernels/products/thin.h"
@@ -154,7 +155,10 @@ void Gemm<T>::Run(const Product<T>& product, const Region& region, const Workspa
       MultiplyByDots(Transposed(PartOf(product, region)), loops, workspace);
       break;
     case Method::kThin:
-      MultiplyThin(PartOf(product, region));
+      ForEachStretch(region.rows, workspace, [&](int64_t begin, int64_t end) {
+        MultiplyThin(
+            PartOf(product, {region.row + begin, region.column, end - begin, region.columns}));
+      });
       break;
     case Method::kPlainLoop:
       MultiplyInPlainLoop(PartOf(product, region));

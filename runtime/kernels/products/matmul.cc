@@ -1,10 +1,10 @@
 #include "runtime/kernels/products/matmul.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/products/batcher.h"
 #include "runtime/kernels/products/matrix_batch.h"
 #include "runtime/kernels/products/packed_weights.h"
@@ -195,7 +195,7 @@ void MatMul(const Tensor& a, const Tensor& b, Tensor& c, const Workspace& worksp
             RegionCallback finished) {
   const int64_t columns = c.dim(c.rank() - 1);
   if (a.size() == 0) {
-    std::memset(c.mutable_data(), 0, c.bytes());
+    SetToZero(c, workspace);
   } else if (!MultiplyInCompany(a, b, c, workspace)) {
     return MultiplyAlone(PaysToCopyA(a, columns) ? Clone(a, workspace) : a,
                          WithFewColumnsContiguous(b, c.dim(c.rank() - 2), workspace), c, workspace,

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/kernels/elementwise/map_loops.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/random/philox.h"
 
 namespace graphd::kernels {
@@ -171,18 +172,21 @@ void FillClasses(const Tensor& logits, RandomStream stream, Tensor& output,
   workspace.ForEachRange(
       output.dim(0), 3.0 * classes + 30.0 * samples, 1, [&](int64_t begin, int64_t end) {
         const Buffer scratch = workspace.Scratch(classes * static_cast<int64_t>(sizeof(double)));
+        Pacer pacer(workspace);
         const std::span totals(scratch.as<double>(), classes);
         for (int64_t row = begin; row < end; ++row) {
           const std::span own(logits.data<double>() + row * classes, classes);
           double largest = std::numeric_limits<double>::lowest();
           for (const double logit : own)
             largest = std::isfinite(logit) ? std::max(largest, logit) : largest;
-          std::ranges::transform(own, totals.begin(), [=](double logit) {
-            return std::isfinite(logit) ? logit - largest : -kInfinity;
+          ForEachStretch(classes, workspace, [&](int64_t first, int64_t last) {
+            for (int64_t i = first; i < last; ++i)
+              totals[i] = std::isfinite(own[i]) ? own[i] - largest : -kInfinity;
+            exp(&totals[first], &totals[first], last - first);
+            double* const from = &totals[std::max<int64_t>(first - 1, 0)];
+            std::partial_sum(from, totals.data() + last, from);
           });
-          exp(totals.data(), totals.data(), classes);
-          std::partial_sum(totals.begin(), totals.end(), totals.begin());
-          for (int64_t i = row * samples; i < (row + 1) * samples; ++i) {
+          for (int64_t i = row * samples; i < (row + 1) * samples; ++i, pacer.Step()) {
             output.mutable_data<int64_t>()[i] =
                 std::ranges::upper_bound(totals, uniforms.data<double>()[i] * totals.back()) -
                 totals.begin();
@@ -197,8 +201,9 @@ Tensor RandomPermutation(int64_t count, RandomStream stream, const Workspace& wo
   FillRandomIntegers(0, 0, stream, bits, workspace);
   Tensor permutation = Tensor::Allocate(DType::kInt64, {count}, workspace.account());
   auto* order = permutation.mutable_data<int64_t>();
-  std::iota(order, order + count, 0);
-  for (int64_t i = 0; i < count - 1; ++i)
+  Pacer pacer(workspace);
+  for (int64_t i = 0; i < count; ++i, pacer.Step()) order[i] = i;
+  for (int64_t i = 0; i < count - 1; ++i, pacer.Step())
     std::swap(order[i], order[i + bits.data<uint32_t>()[i] % static_cast<uint32_t>(count - i)]);
   return permutation;
 }

@@ -4,7 +4,9 @@
 #include <bit>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/movement/views.h"
+#include "runtime/kernels/pacer.h"
 
 namespace graphd::kernels {
 namespace {
@@ -17,16 +19,16 @@ bool EqualsItself(const T* row, int64_t width) {
 // Fills the front of `firsts` and `counts`, and returns how many distinct rows there are.
 template <class T, class Width>
 int64_t NumberRows(const T* data, Width width, DistinctRows& rows, const Workspace& workspace) {
-  constexpr int64_t kRowsBetweenChecks = 1 << 14;
+  Pacer pacer(workspace);
   const int64_t count = rows.kinds.size();
   const auto slots = static_cast<int64_t>(std::bit_ceil<uint64_t>(2 * count + 1));
   // Open addressing. A slot holds one more than the number of a distinct row, or 0.
-  Tensor table = Tensor::Zeros(DType::kInt64, {slots}, workspace.account());
+  Tensor table = Zeros(DType::kInt64, {slots}, workspace);
   auto* entries = table.mutable_data<int64_t>();
   auto* firsts = rows.firsts.mutable_data<int64_t>();
   int64_t distinct = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (i % kRowsBetweenChecks == 0) workspace.CheckCancelled();
+    pacer.Step(1 + width);
     const T* row = data + i * width;
     int64_t kind = distinct;
     // Rows with a NaN stay out of the table, where they would all collide.
@@ -49,9 +51,7 @@ int64_t NumberRows(const T* data, Width width, DistinctRows& rows, const Workspa
 }  // namespace
 
 DistinctRows HashDistinctRows(const Tensor& matrix, const Workspace& workspace) {
-  const auto zeros = [&] {
-    return Tensor::Zeros(DType::kInt64, {matrix.dim(0)}, workspace.account());
-  };
+  const auto zeros = [&] { return Zeros(DType::kInt64, {matrix.dim(0)}, workspace); };
   DistinctRows rows{zeros(), zeros(), zeros()};
   const Tensor wide = matrix.dtype() == DType::kString
                           ? matrix

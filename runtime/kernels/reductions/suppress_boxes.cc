@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/kernels/movement/new_tensors.h"
+
 namespace graphd::kernels {
 namespace {
 
@@ -97,7 +99,7 @@ Tensor SuppressBoxesSoftly(const Tensor& boxes, Tensor& scores, SuppressionLimit
     std::push_heap(heap, end, is_worse);
   };
   for (int64_t box = 0; box < scores.size(); ++box) offer({box, 0});
-  Tensor rows = Tensor::Zeros(DType::kInt64, {scores.size(), 3}, workspace.account());
+  Tensor rows = Zeros(DType::kInt64, {scores.size(), 3}, workspace);
   const auto kept_box = [&](int64_t i) -> int64_t& {
     return rows.mutable_data<int64_t>()[3 * i + 2];
   };

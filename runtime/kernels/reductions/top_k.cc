@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/reduce_loops.h"
 
 namespace graphd::kernels {
@@ -42,10 +43,18 @@ Key<T> KeyOf(T value, int64_t position) {
 int32_t PositionOf(auto key) { return static_cast<int32_t>(~static_cast<uint32_t>(key)); }
 
 template <class K>
+void PutBestFirst(K* keys, int64_t rank, int64_t count, const Workspace& workspace) {
+  if (count <= kLongestSort)
+    return std::nth_element(keys, keys + rank, keys + count, std::greater());
+  Pacer pacer(workspace);
+  std::nth_element(keys, keys + rank, keys + count, pacer.Paced(std::greater()));
+}
+
+template <class K>
 void SortDescending(K* keys, int64_t count, const Workspace& workspace) {
   if (count <= kLongestSort) return std::sort(keys, keys + count, std::greater());
   const int64_t half = count / 2;
-  std::nth_element(keys, keys + half, keys + count, std::greater());
+  PutBestFirst(keys, half, count, workspace);
   workspace.ForEachTask(2, [&](int64_t part) {
     SortDescending(keys + part * half, part == 0 ? half : count - half, workspace);
   });
@@ -64,7 +73,9 @@ void Insert(K key, std::span<K> sorted) {
 
 // Keeps the best so far in order, and skips by vectors what does not beat the last of them.
 template <class T>
-void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch find_above) {
+void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch find_above,
+               const Workspace& workspace) {
+  Pacer pacer(workspace);
   std::ranges::fill(keys, 0);
   int64_t next = 0;
   // At first, most elements would beat it.
@@ -73,6 +84,7 @@ void SelectFew(const T* row, int64_t length, std::span<Key<T>> keys, AboveSearch
   for (; next < length; ++next) {
     const T limit = row[PositionOf(keys.back())];
     if (std::isnan(limit) || (next = find_above(row, next, length, &limit)) == length) return;
+    pacer.Step();
     Insert(KeyOf(row[next], next), keys);
   }
 }
@@ -82,18 +94,20 @@ template <class T>
 void SelectMany(const T* row, int64_t length, int64_t k, std::span<Key<T>> keys,
                 AboveSearch find_above, const Workspace& workspace) {
   const int64_t room = std::ssize(keys);
-  int64_t count = 0;
-  for (; count < room; ++count) keys[count] = KeyOf(row[count], count);
-  for (int64_t next = room; count > k;) {
-    std::nth_element(keys.data(), &keys[k - 1], keys.data() + count, std::greater());
+  ForEachStretch(room, workspace, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) keys[i] = KeyOf(row[i], i);
+  });
+  Pacer pacer(workspace);
+  for (int64_t next = room, count = room; count > k;) {
+    PutBestFirst(keys.data(), k - 1, count, workspace);
     count = k;
     const T limit = row[PositionOf(keys[k - 1])];
     if (std::isnan(limit)) break;
     while (count < room && (next = find_above(row, next, length, &limit)) < length) {
       keys[count++] = KeyOf(row[next], next);
       ++next;
+      pacer.Step();
     }
-    if (length > kLongestSort) workspace.CheckCancelled();
   }
   SortDescending(keys.data(), k, workspace);
 }
@@ -135,14 +149,16 @@ void TopK(const T* input, int64_t rows, int64_t length, int64_t k, T* values, in
     for (int64_t r = begin; r < end; ++r) {
       const T* row = input + r * length;
       if (k <= kFew) {
-        SelectFew(row, length, keys, find_above);
+        SelectFew(row, length, keys, find_above, workspace);
       } else {
         SelectMany(row, length, k, keys, find_above, workspace);
       }
-      for (int64_t i = 0; i < k; ++i) {
-        positions[r * k + i] = PositionOf(keys[i]);
-        values[r * k + i] = row[PositionOf(keys[i])];
-      }
+      ForEachStretch(k, workspace, [&](int64_t first, int64_t last) {
+        for (int64_t i = first; i < last; ++i) {
+          positions[r * k + i] = PositionOf(keys[i]);
+          values[r * k + i] = row[PositionOf(keys[i])];
+        }
+      });
     }
   });
 }

@@ -7,6 +7,8 @@
 
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/gather.h"
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/hash_rows.h"
 
 namespace graphd::kernels {
@@ -34,10 +36,8 @@ void GroupRows(RowOrder compare, std::span<int64_t> order, int64_t* firsts) {
 }
 
 DistinctRows SortDistinctRows(const Tensor& matrix, bool sorted, const Workspace& workspace) {
-  constexpr int64_t kComparisonsBetweenChecks = 1 << 12;
-  const auto zeros = [&](int64_t size) {
-    return Tensor::Zeros(DType::kInt64, {size}, workspace.account());
-  };
+  Pacer pacer(workspace);
+  const auto zeros = [&](int64_t size) { return Zeros(DType::kInt64, {size}, workspace); };
   const int64_t rows = matrix.dim(0);
   const int64_t width = matrix.dim(1);
   Tensor scratch = zeros(rows);
@@ -45,9 +45,8 @@ DistinctRows SortDistinctRows(const Tensor& matrix, bool sorted, const Workspace
   DistinctRows result{.kinds = zeros(rows)};
   auto* kinds = result.kinds.mutable_data<int64_t>();
   DispatchWide(matrix.dtype(), [&]<class T>(T) {
-    int64_t comparisons = 0;
     const auto compare = [&](int64_t a, int64_t b) {
-      if (++comparisons % kComparisonsBetweenChecks == 0) workspace.CheckCancelled();
+      pacer.Step(1 + width);
       const T* x = matrix.data<T>() + a * width;
       const T* y = matrix.data<T>() + b * width;
       return std::lexicographical_compare_three_way(x, x + width, y, y + width, Compare<T>);
@@ -57,10 +56,12 @@ DistinctRows SortDistinctRows(const Tensor& matrix, bool sorted, const Workspace
   if (!sorted) std::iota(order.begin(), order.end(), 0);
 
   // In either order a row comes after its first, whose entry is by then the number of its kind.
-  const int64_t distinct = std::ranges::count_if(order, [&](int64_t i) { return kinds[i] == i; });
+  const int64_t distinct =
+      std::ranges::count_if(order, pacer.Paced([&](int64_t i) { return kinds[i] == i; }));
   result.firsts = zeros(distinct);
   result.counts = zeros(distinct);
   for (int64_t next = 0; const int64_t row : order) {
+    pacer.Step();
     const bool is_first = kinds[row] == row;
     if (is_first) result.firsts.mutable_data<int64_t>()[next] = row;
     kinds[row] = is_first ? next++ : kinds[kinds[row]];
@@ -83,10 +84,14 @@ DistinctRows FindDistinctRows(const Tensor& matrix, bool sorted, const Workspace
   DistinctRows result = SortDistinctRows(fewer, sorted, workspace);
   const auto* const merged = result.kinds.data<int64_t>();
   auto* const counts = result.counts.mutable_data<int64_t>();
-  for (int64_t i = 0; i < count; ++i) counts[merged[i]] += hashed.counts.data<int64_t>()[i] - 1;
-  const auto look_up = [](Tensor& indices, const int64_t* table) {
-    for (int64_t& index : std::span(indices.mutable_data<int64_t>(), indices.size()))
+  Pacer pacer(workspace);
+  for (int64_t i = 0; i < count; ++i, pacer.Step())
+    counts[merged[i]] += hashed.counts.data<int64_t>()[i] - 1;
+  const auto look_up = [&](Tensor& indices, const int64_t* table) {
+    for (int64_t& index : std::span(indices.mutable_data<int64_t>(), indices.size())) {
+      pacer.Step();
       index = table[index];
+    }
   };
   look_up(result.firsts, hashed.firsts.data<int64_t>());
   look_up(hashed.kinds, merged);

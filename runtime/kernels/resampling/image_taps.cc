@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
+
 namespace graphd::kernels {
 namespace {
 
@@ -37,8 +40,8 @@ void FindCubicTaps(float center, bool half_pixel_centers, int64_t input, int64_t
 }  // namespace
 
 Taps ZeroTaps(int64_t rows, int64_t count, const Workspace& workspace) {
-  return {Tensor::Zeros(DType::kInt64, {rows, count}, workspace.account()),
-          Tensor::Zeros(DType::kFloat64, {rows, count}, workspace.account())};
+  return {Zeros(DType::kInt64, {rows, count}, workspace),
+          Zeros(DType::kFloat64, {rows, count}, workspace)};
 }
 
 Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
@@ -49,7 +52,8 @@ Taps FindImageTaps(const ImageResizing& resizing, int64_t input, int64_t output,
   const float scale = StepOf(input, output, resizing.align_corners);
   const float half = resizing.half_pixel_centers ? 0.5F : 0.0F;
   Taps taps = ZeroTaps(output, count, workspace);
-  for (int64_t i = 0; i < output; ++i) {
+  Pacer pacer(workspace);
+  for (int64_t i = 0; i < output; ++i, pacer.Step(count)) {
     int64_t* const positions = taps.positions.mutable_data<int64_t>() + i * count;
     double* const weights = taps.weights.mutable_data<double>() + i * count;
     const float scaled = (static_cast<float>(i) + half) * scale;
@@ -74,10 +78,11 @@ Taps FindAreaTaps(int64_t input, int64_t output, bool align_corners, const Works
   const float scale = StepOf(input, output, align_corners);
   const auto count = static_cast<int64_t>(std::ceil(scale)) + 1;
   Taps taps = ZeroTaps(output, count, workspace);
+  Pacer pacer(workspace);
   for (int64_t i = 0, at = 0; i < output; ++i) {
     const double low = static_cast<float>(i) * scale;
     const double high = static_cast<float>(i + 1) * scale;
-    for (int64_t k = 0; k < count; ++k, ++at) {
+    for (int64_t k = 0; k < count; ++k, ++at, pacer.Step()) {
       const double pixel = std::floor(low) + k;
       const double shared = std::min(high, pixel + 1) - std::max(low, pixel);
       taps.positions.mutable_data<int64_t>()[at] =
@@ -90,20 +95,21 @@ Taps FindAreaTaps(int64_t input, int64_t output, bool align_corners, const Works
 
 Taps AdjointTaps(const Taps& taps, int64_t input, const Workspace& workspace) {
   const std::span<const int64_t> sources = taps.positions.values<int64_t>();
-  Tensor tally = Tensor::Zeros(DType::kInt64, {input}, workspace.account());
+  Tensor tally = Zeros(DType::kInt64, {input}, workspace);
   const std::span readers(tally.mutable_data<int64_t>(), input);
-  for (const int64_t source : sources) ++readers[source];
+  Pacer pacer(workspace);
+  for (size_t tap = 0; tap < sources.size(); ++tap, pacer.Step()) ++readers[sources[tap]];
   const int64_t count = std::ranges::max(readers);
   Taps adjoint = ZeroTaps(input, count, workspace);
   int64_t* const positions = adjoint.positions.mutable_data<int64_t>();
-  std::fill_n(positions, input * count, -1);
-  for (int64_t tap = std::ssize(sources) - 1; tap >= 0; --tap) {
+  for (int64_t at = 0; at < input * count; ++at, pacer.Step()) positions[at] = -1;
+  for (int64_t tap = std::ssize(sources) - 1; tap >= 0; --tap, pacer.Step()) {
     const int64_t at = sources[tap] * count + --readers[sources[tap]];
     positions[at] = tap / taps.positions.dim(1);
     adjoint.weights.mutable_data<double>()[at] = taps.weights.data<double>()[tap];
   }
   // Spare taps have no weight, and read what their row reads anyway.
-  for (int64_t at = 0; at < input * count; ++at) {
+  for (int64_t at = 0; at < input * count; ++at, pacer.Step()) {
     if (positions[at] < 0) positions[at] = positions[at - at % count];
   }
   return adjoint;

@@ -1,3 +1,4 @@
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/gradient_loops.h"
 #include "runtime/kernels/windows/gradients.h"
@@ -44,7 +45,7 @@ class FilterGradient {
     }
     image_.FindOffsets(groups_, offsets_.as<int64_t>());
     const double nanoseconds = 0.02 * pixels_ * size_ / tasks;
-    Tensor sums = Tensor::Zeros(DTypeOf<T>(), {parts, size_}, workspace_.account());
+    Tensor sums = Zeros(DTypeOf<T>(), {parts, size_}, workspace_);
     workspace_.ForEachRange(tasks, nanoseconds, 1, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t part = task % parts;
@@ -149,7 +150,7 @@ class FilterGradient {
 Tensor ConvolutionFilterGradient(const Tensor& input, const Tensor& gradient, const Window& window,
                                  const Shape& filter, const Workspace& workspace) {
   if (gradient.size() == 0 || input.size() == 0) {
-    return Tensor::Zeros(input.dtype(), filter, workspace.account());
+    return Zeros(input.dtype(), filter, workspace);
   }
   const int64_t repeats =
       IsDepthwise(input.shape(), filter) ? filter.dims().back() / input.shape().dims().back() : 1;

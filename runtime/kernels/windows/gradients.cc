@@ -1,9 +1,9 @@
 #include "runtime/kernels/windows/gradients.h"
 
-#include <cstring>
-
 #include "runtime/kernels/movement/channels.h"
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/kernels/windows/convolution.h"
 #include "runtime/kernels/windows/gradient_loops.h"
@@ -29,7 +29,9 @@ void SpreadOverImages(typename GradientLoops<T>::Loop loop, const Tensor& gradie
   T* const sums = result.mutable_data<T>();
   workspace.ForEachRange(result.dim(0), nanoseconds, 1, [&](int64_t begin, int64_t end) {
     for (int64_t image = begin; image < end; ++image) {
-      std::fill_n(sums + image * image_size, image_size, T{});
+      ForEachStretch(image_size, workspace, [&](int64_t first, int64_t last) {
+        std::fill_n(sums + image * image_size + first, last - first, T{});
+      });
       if (outputs == 0) continue;
       window.ForEachRun(image * outputs, (image + 1) * outputs, [&](const WindowRun& run) {
         if (run.position.back() == 0) workspace.CheckCancelled();
@@ -95,10 +97,7 @@ void MeanPoolGradient(const Tensor& gradient, const Window& window, Tensor& resu
 
 void ConvolutionInputGradient(const Tensor& filter, const Tensor& gradient, const Window& window,
                               Tensor& result, const Workspace& workspace) {
-  if (gradient.size() == 0 || filter.size() == 0) {
-    std::memset(result.mutable_data(), 0, result.bytes());
-    return;
-  }
+  if (gradient.size() == 0 || filter.size() == 0) return SetToZero(result, workspace);
   const bool depthwise = IsDepthwise(result.shape(), filter.shape());
   if (depthwise && LastDim(filter) > LastDim(result)) {
     Shape shape = result.shape();

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/core/charge.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/nn/candidate_rules.h"
 #include "runtime/ops/random_streams.h"
 
@@ -20,14 +22,22 @@ void InferHits(InferContext& context) {
 }
 
 void FindHits(KernelContext& context) {
+  constexpr int64_t kMostBytesPerEntry = 40;
+  const Charge room(context.account(), kMostBytesPerEntry * context.input(1).size());
   absl::flat_hash_map<int64_t, int64_t> places;
+  places.reserve(context.input(1).size());
+  kernels::Pacer pacer(context.workspace());
   int64_t place = 0;
-  for (const int64_t id : context.input(1).values<int64_t>()) places[id] = place++;
+  for (const int64_t id : context.input(1).values<int64_t>()) {
+    pacer.Step();
+    places[id] = place++;
+  }
   const std::span<const int64_t> classes = context.input(0).values<int64_t>();
-  const Shape hits{std::ranges::count_if(classes, [&](int64_t id) { return places.contains(id); })};
+  const Shape hits{
+      std::ranges::count_if(classes, pacer.Paced([&](int64_t id) { return places.contains(id); }))};
   auto* rows = context.AllocateOutput(0, hits).mutable_data<int32_t>();
   auto* columns = context.AllocateOutput(1, hits).mutable_data<int64_t>();
-  for (int64_t i = 0; i < std::ssize(classes); ++i) {
+  for (int64_t i = 0; i < std::ssize(classes); ++i, pacer.Step()) {
     if (const auto found = places.find(classes[i]); found != places.end()) {
       *rows++ = static_cast<int32_t>(i / context.attr(kNumTrue));
       *columns++ = found->second;

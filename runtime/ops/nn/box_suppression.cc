@@ -5,6 +5,7 @@
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/reductions/suppress_boxes.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/nn/checks.h"
@@ -47,8 +48,8 @@ void Suppress(int version, KernelContext& context) {
   const Tensor kept = sigma > 0 ? SuppressBoxesSoftly(boxes, scores, limits, sigma, workspace)
                                 : SuppressBoxes(boxes, scores, limits, workspace);
   const Shape shape{version >= 4 && context.attr(kPadded) ? limits.boxes_per_class : kept.dim(0)};
-  Tensor indices = Tensor::Zeros(DType::kInt32, shape, context.account());
-  Tensor kept_scores = Tensor::Zeros(DType::kFloat32, shape, context.account());
+  Tensor indices = kernels::Zeros(DType::kInt32, shape, context.workspace());
+  Tensor kept_scores = kernels::Zeros(DType::kFloat32, shape, context.workspace());
   for (int64_t i = 0; i < kept.dim(0); ++i) {
     const int64_t box = kept.data<int64_t>()[3 * i + 2];
     indices.mutable_data<int32_t>()[i] = static_cast<int32_t>(box);

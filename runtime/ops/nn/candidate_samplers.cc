@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "runtime/core/charge.h"
 #include "runtime/kernels/movement/copy.h"
+#include "runtime/kernels/movement/new_tensors.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/nn/candidate_rules.h"
 #include "runtime/ops/random_streams.h"
 
@@ -100,7 +103,12 @@ void Sample(Law law, KernelContext& context) {
   Tensor& sampled = context.AllocateOutput(0);
   Sampler sampler(law, context);
   const bool unique = context.attr(kUnique);
+  constexpr int64_t kMostBytesPerEntry = 24;
+  const int64_t entries = unique ? sampled.size() : 0;
+  const Charge room(context.account(), kMostBytesPerEntry * entries);
   absl::flat_hash_set<int64_t> seen;
+  seen.reserve(entries);
+  kernels::Pacer pacer(context.workspace());
   for (int64_t& id : std::span(sampled.mutable_data<int64_t>(), sampled.size())) {
     const int64_t limit = sampler.draws() + kMostRepeats;
     do {
@@ -110,6 +118,7 @@ void Sample(Law law, KernelContext& context) {
     } while (unique && !seen.insert(id).second);
   }
   const auto expected_count = [&, draws = static_cast<double>(sampler.draws())](int64_t id) {
+    pacer.Step();
     const double p = sampler.Probability(id);
     return static_cast<float>(draws == sampled.size() ? p * draws
                                                       : -std::expm1(draws * std::log1p(-p)));
@@ -145,7 +154,7 @@ std::vector<Value> ExpandUnigrams(Expansion& expansion) {
   Require(reserved >= 0 && range > reserved && range - reserved == std::ssize(weights),
           kBadAttribute, "{} reserved ids and {} weights do not make a range of {}", reserved,
           weights.size(), range);
-  Tensor totals = Tensor::Zeros(DType::kFloat64, {range}, builder.account());
+  Tensor totals = kernels::Zeros(DType::kFloat64, {range}, builder.workspace());
   double* next = totals.mutable_data<double>() + reserved;
   double total = 0;
   for (const double weight : weights) {
@@ -180,7 +189,9 @@ OpDef AllSamplerOp() {
   op.infer = InferSamples;
   op.kernel = [](KernelContext& context) {
     Tensor& sampled = context.AllocateOutput(0);
-    for (int64_t id = 0; id < sampled.size(); ++id) sampled.mutable_data<int64_t>()[id] = id;
+    kernels::Pacer pacer(context.workspace());
+    for (int64_t id = 0; id < sampled.size(); ++id, pacer.Step())
+      sampled.mutable_data<int64_t>()[id] = id;
     for (const int counts : {1, 2}) {
       kernels::Fill(Tensor::Scalar(1.0F), context.AllocateOutput(counts), context.workspace());
     }

@@ -6,6 +6,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/normalize.h"
 #include "runtime/kernels/reductions/reduce.h"
 #include "runtime/ops/array_rules.h"
@@ -138,9 +139,10 @@ void DecodeGreedily(KernelContext& context) {
   T* const costs = context.AllocateOutput(3).mutable_data<T>();
   int64_t count = 0;
   int64_t longest = 0;
-  for (int64_t i = 0; i < batch; ++i) {
+  kernels::Pacer pacer(context.workspace());
+  for (int64_t i = 0; i < batch; ++i, pacer.Step()) {
     costs[i] = 0;
-    for (int64_t step = 0, previous = -1, length = 0; step < lengths[i]; ++step) {
+    for (int64_t step = 0, previous = -1, length = 0; step < lengths[i]; ++step, pacer.Step()) {
       const int64_t label = best.data<int64_t>()[step * batch + i];
       costs[i] -= logits.data<T>()[(step * batch + i) * classes + label];
       const bool repeats = std::exchange(previous, label) == label;

@@ -5,6 +5,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/kernels/resampling/crop.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/nn/checks.h"
@@ -75,7 +76,7 @@ void InferImageGradient(InferContext& context) {
 }
 
 void ImageGradient(KernelContext& context) {
-  Tensor sums = Tensor::Zeros(DType::kFloat32, context.output_shape(0), context.account());
+  Tensor sums = kernels::Zeros(DType::kFloat32, context.output_shape(0), context.workspace());
   WithCrops(context, 1, sums.dim(0), [&](const kernels::Crops& crops) {
     crops.ImageGradient(context.input(0), sums, context.workspace());
   });
@@ -89,7 +90,7 @@ void InferBoxGradient(InferContext& context) {
 
 void BoxGradient(KernelContext& context) {
   const Tensor images = kernels::CastTo(DType::kFloat32, context.input(1), context.workspace());
-  Tensor sums = Tensor::Zeros(DType::kFloat32, context.output_shape(0), context.account());
+  Tensor sums = kernels::Zeros(DType::kFloat32, context.output_shape(0), context.workspace());
   WithCrops(context, 2, images.dim(0), [&](const kernels::Crops& crops) {
     if (images.size() > 0) crops.BoxGradient(context.input(0), images, sums, context.workspace());
   });

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "runtime/graph/kernel_context.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/resampling/image_taps.h"
 #include "runtime/ops/nn/resize_rules.h"
 
@@ -61,14 +62,15 @@ kernels::Taps FilterTaps(const KernelContext& context, int axis, int64_t input, 
   const float reach = filter.radius * stretch;
   const auto count = static_cast<int64_t>(std::min<double>(2 * std::ceil(reach) + 2, input));
   kernels::Taps taps = kernels::ZeroTaps(output, count, context.workspace());
-  for (int64_t i = 0; i < output; ++i) {
+  kernels::Pacer pacer(context.workspace());
+  for (int64_t i = 0; i < output; ++i, pacer.Step()) {
     const float center = (static_cast<float>(i) + 0.5F) * step + shift;
     if (!(center >= 0 && center <= static_cast<float>(input))) continue;
     const auto first =
         static_cast<int64_t>(std::clamp<double>(std::floor(center - reach), 0, input - count));
     const std::span weights(taps.weights.mutable_data<double>() + i * count, count);
     double total = 0;
-    for (int64_t k = 0; k < count; ++k) {
+    for (int64_t k = 0; k < count; ++k, pacer.Step()) {
       taps.positions.mutable_data<int64_t>()[i * count + k] = first + k;
       const float distance =
           std::abs(static_cast<float>(first + k) + 0.5F - center) * (1 / stretch);

@@ -4,6 +4,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/map.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/reductions/normalize.h"
 #include "runtime/ops/nn/checks.h"
 
@@ -64,7 +65,8 @@ void SparseCrossEntropy(KernelContext& context) {
   Dispatch<float, double>(gradient.dtype(), [&]<class T>(T) {
     T* const loss = context.AllocateOutput(0).mutable_data<T>();
     T* const rows = gradient.mutable_data<T>();
-    for (int64_t row = 0; row < labels.size(); ++row) {
+    kernels::Pacer pacer(context.workspace());
+    for (int64_t row = 0; row < labels.size(); ++row, pacer.Step()) {
       const int64_t label = LabelAt(labels, row);
       Require(label >= 0 && label < classes, kIndexOutOfRange,
               "received a label value of {}, which is outside the valid range of [0, {})", label,
@@ -73,7 +75,7 @@ void SparseCrossEntropy(KernelContext& context) {
     }
     kernels::Map(FindLoop(kernels::UnaryFn::kExp, gradient.dtype()), {&gradient}, gradient,
                  context.workspace());
-    for (int64_t row = 0; row < labels.size(); ++row)
+    for (int64_t row = 0; row < labels.size(); ++row, pacer.Step())
       rows[row * classes + LabelAt(labels, row)] -= 1;
   });
 }

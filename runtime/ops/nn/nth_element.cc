@@ -2,6 +2,7 @@
 
 #include "runtime/graph/kernel_context.h"
 #include "runtime/kernels/elementwise/cast.h"
+#include "runtime/kernels/pacer.h"
 #include "runtime/ops/array_rules.h"
 
 namespace graphd::runtime {
@@ -30,10 +31,13 @@ void NthElement(KernelContext& context) {
   Tensor& output = context.AllocateOutput(0);
   kernels::DispatchWide(rows.dtype(), [&]<class T>(T) {
     context.workspace().ForEachRange(output.size(), 5.0 * length, 1, [&](int64_t i, int64_t end) {
+      kernels::Pacer pacer(context.workspace());
       for (; i < end; ++i) {
         T* const row = rows.mutable_data<T>() + i * length;
-        T* const unordered = std::partition(row, row + length, [](T x) { return x == x; });
-        if (row + n < unordered) std::nth_element(row, row + n, unordered);
+        T* const unordered =
+            std::partition(row, row + length, pacer.Paced([](T x) { return x == x; }));
+        if (row + n < unordered)
+          std::nth_element(row, row + n, unordered, pacer.Paced(std::less()));
         output.mutable_data<T>()[i] = row[n];
       }
     });

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "runtime/kernels/movement/new_tensors.h"
 #include "runtime/ops/array_rules.h"
 #include "runtime/ops/nn/image_layout.h"
 
@@ -100,7 +101,7 @@ void Dilate(Dilated what, KernelContext& context) {
   const int64_t channels = image.dim(3);
   Tensor& output = context.AllocateOutput(0);
   T* const to = output.mutable_data<T>();
-  if (what != kResult) std::fill_n(to, output.size(), T{});
+  if (what != kResult) kernels::SetToZero(output, context.workspace());
   const auto visit = [&](const kernels::WindowRun& run) {
     for (int64_t i = 0; i < run.count; ++i) {
       for (int64_t c = 0, at = (run.output + i) * channels; c < channels; ++c, ++at) {

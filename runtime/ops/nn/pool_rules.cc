@@ -1,5 +1,6 @@
 #include "runtime/ops/nn/pool_rules.h"
 
+#include "runtime/kernels/pacer.h"
 #include "runtime/kernels/windows/pooling.h"
 
 namespace graphd::runtime {
@@ -82,7 +83,8 @@ void FindMaxima(const PoolWindow& pool, bool in_batch, Tensor& places,
   kernels::ArgMaxPool(pool.layout().Pixels(context, 0), window, places, context.workspace());
   const int64_t channels = places.shape().dims().back();
   auto* place = places.mutable_data<int64_t>();
-  for (int64_t pixel = 0; pixel < places.size() / channels; ++pixel) {
+  kernels::Pacer pacer(context.workspace());
+  for (int64_t pixel = 0; pixel < places.size() / channels; ++pixel, pacer.Step(channels)) {
     const int64_t first = in_batch ? pixel / window.outputs() * window.inputs() : 0;
     for (int64_t c = 0; c < channels; ++c, ++place) *place = (first + *place) * channels + c;
   }

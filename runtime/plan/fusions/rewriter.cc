@@ -1,13 +1,17 @@
 #include "runtime/plan/fusions/rewriter.h"
 
 #include "runtime/graph/inference.h"
+#include "runtime/kernels/pacer.h"
 
 namespace graphd::runtime {
 
 void Rewriter::Apply(Draft& draft, const kernels::Workspace& workspace,
                      absl::FunctionRef<void(Rewriter&, const Node&)> fuse) {
+  constexpr int64_t kStepsPerNode = 64;
+  kernels::Pacer pacer(workspace);
   Rewriter rewriter(draft, workspace);
   for (const auto& node : draft.nodes) {
+    pacer.Step(kStepsPerNode);
     rewriter.current_ = node.get();
     fuse(rewriter, *node);
   }
