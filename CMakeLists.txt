@@ -6,6 +6,7 @@ option(GRAPHD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(GRAPHD_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 include(deploy/cmake/settings.cmake)
+include(deploy/cmake/sanitizers.cmake)
 include(deploy/cmake/folders.cmake)
 include(deploy/cmake/protos.cmake)
 

@@ -13,6 +13,8 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates)
 # shellcheck disable=SC2034
 BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
+# shellcheck disable=SC2034
+SANITIZER_PACKAGES=("${TEST_PACKAGES[@]}" clang lld llvm libclang-rt-dev)
 PYTHON=build/venv/bin/python
 # transformers needs an older tokenizers than the tests do, so PyTorch has a Python of its own.
 # shellcheck disable=SC2034
@@ -53,8 +55,11 @@ install_python_packages() {
   cp "$1" "$stamp"
 }
 
-# Builds into build/ with a preset of CMakePresets.json.
+# Builds a preset of CMakePresets.json: all of it, or the targets that follow. The sanitizers'
+# presets have folders of their own, and the rest share build/.
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
-  cmake --build build
+  local folder=build
+  [[ $1 != ?san ]] || folder=build-$1
+  cmake --build "$folder" --target "${2:-all}" "${@:3}"
 }

@@ -29,3 +29,7 @@ add_dependencies(client_test graphd)
 
 add_library(crash_at_rename MODULE tensorflow/crash_at_rename.cc)
 set_target_properties(crash_at_rename PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(GRAPHD_SANITIZER STREQUAL "address")
+  add_subdirectory(fuzz)
+endif()

@@ -1,5 +1,6 @@
 #include "runtime/core/buffer.h"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,7 +24,11 @@ std::byte* AlignUp(void* pointer, uintptr_t alignment) {
 Buffer::Buffer(int64_t bytes, Account account) : bytes_(bytes), account_(std::move(account)) {
   account_->Charge(bytes);
   data_.store(small_, std::memory_order_relaxed);
-  if (bytes <= std::ssize(small_)) return;
+  // The room around the bytes would hide a stray access from AddressSanitizer.
+  if (bytes <= std::ssize(small_)) {
+    ASAN_POISON_MEMORY_REGION(small_ + bytes, sizeof(small_) - bytes);
+    return;
+  }
   // Aligned by hand, since aligned_alloc bypasses malloc's per-thread cache.
   allocation_ =
       bytes >= kSmallestLargeBlock ? AllocateLargeBlock(bytes) : std::malloc(bytes + kAlignment);
@@ -32,9 +37,14 @@ Buffer::Buffer(int64_t bytes, Account account) : bytes_(bytes), account_(std::mo
     Fail(kOutOfMemory, "the machine cannot supply {} bytes", bytes);
   }
   data_.store(AlignUp(allocation_, kAlignment), std::memory_order_relaxed);
+  if (bytes < kSmallestLargeBlock) {
+    ASAN_POISON_MEMORY_REGION(allocation_, bytes + kAlignment);
+    ASAN_UNPOISON_MEMORY_REGION(AlignUp(allocation_, kAlignment), bytes);
+  }
 }
 
 Buffer::~Buffer() {
+  ASAN_UNPOISON_MEMORY_REGION(small_, sizeof(small_));
   if (bytes_ < kSmallestLargeBlock) {
     std::free(allocation_);
   } else if (allocation_ != nullptr) {

@@ -3,6 +3,13 @@
 #include <new>
 #include <utility>
 
+// Clang mangles this name in another way than GCC, which built the library of fmt 9.
+#if defined(__clang__) && FMT_VERSION < 100000
+#include <fmt/format.h>
+template void fmt::detail::vformat_to(buffer<char>&, fmt::string_view, fmt::format_args,
+                                      locale_ref);
+#endif
+
 namespace graphd {
 
 Error::Error(Reason reason, std::string message, std::string node)
