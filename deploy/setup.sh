@@ -8,9 +8,10 @@ BUILD_PACKAGES=(
   libgrpc++-dev protobuf-compiler protobuf-compiler-grpc libprotobuf-dev
   libssl-dev libre2-dev libc-ares-dev zlib1g-dev
   libeigen3-dev libhwy-dev libspdlog-dev libcli11-dev libonnx-dev libleveldb-dev libisal-dev
+  prometheus-cpp-dev libcivetweb-dev nlohmann-json3-dev
   libyaml-cpp-dev libxxhash-dev
 )
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates openssl chromium)
 # shellcheck disable=SC2034
 BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
 # shellcheck disable=SC2034

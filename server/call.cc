@@ -9,6 +9,17 @@ constexpr int64_t kLongestLingerMs = 60'000;
 
 }  // namespace
 
+bool Caller::ShouldStop(absl::FunctionRef<bool()> abandoned,
+                        Cancellation::Clock::time_point until) const {
+  while (!abandoned()) {
+    if (supervisor == nullptr || Cancellation::Clock::now() >= std::min(deadline, until) ||
+        supervisor->WaitForTurn()) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void RequireEpoch(const runtime::Master& master, int64_t required) {
   Require(required == 0 || required == master.epoch(), runtime::kRolledBack,
           "the daemon crashed, and the session is back at its last checkpoint: its epoch is {}, "
@@ -21,8 +32,10 @@ Call::Call(runtime::Master& master, const std::string& session_id, const Caller&
     : use_(master.Find(caller.tenant, session_id)),
       caller_(caller),
       epoch_(master.epoch()),
-      cancellation_(caller.deadline, [this] { return IsAbandoned(); }) {
+      cancellation_(caller.deadline,
+                    [this] { return caller_.ShouldStop([this] { return IsAbandoned(); }); }) {
   RequireEpoch(master, required_epoch);
+  if (caller.supervisor != nullptr) caller.supervisor->OnSession(use_->label());
 }
 
 void Call::Linger(const std::string& request_id, int64_t milliseconds) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <functional>
 #include <string>
 
 #include "runtime/session/master.h"
+#include "server/supervisor.h"
 
 namespace graphd::server {
 
@@ -16,6 +19,12 @@ struct Caller {
   std::string_view tenant = "default";
   // By a credential, or by having come through a socket file that only its owner can open.
   bool authenticated = false;
+  Supervisor* supervisor = nullptr;
+
+  // What work for this caller polls: it says whether `abandoned` holds. Long work also waits here
+  // for its turn, though not past the deadline or `until`.
+  bool ShouldStop(absl::FunctionRef<bool()> abandoned,
+                  Cancellation::Clock::time_point until = Cancellation::kNoDeadline) const;
 };
 
 // Fails unless the master is in the epoch that a request requires, if it does.

@@ -40,6 +40,16 @@ Reply Answer(Master& master, Caller caller, const v1::StreamRequest::Call& call)
   return reply;
 }
 
+// Replaces a reply for which there is no room.
+void Report(Supervisor& supervisor, const v1::StreamRequest::Call& call, Reply& reply) {
+  try {
+    supervisor.HoldReply(reply.GetCachedSize());
+  } catch (const Error& error) {
+    *reply.mutable_failure() = wire::Encode(error);
+  }
+  supervisor.OnAnswer(call.has_partial_run() ? "PartialRun" : "Run", reply.failure().code());
+}
+
 }  // namespace
 
 void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamRequest& request,
@@ -51,7 +61,7 @@ void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamReq
     send(/*wait=*/false);
     return stream_caller.gone();
   };
-  Cancellation between_calls(caller.deadline, caller.gone);
+  Cancellation between_calls(caller.deadline, [&] { return caller.ShouldStop(caller.gone); });
   size_t bytes = 0;
   for (const v1::StreamRequest::Call& call : request.calls()) {
     between_calls.Check();
@@ -64,6 +74,7 @@ void ServeCalls(Master& master, const Caller& stream_caller, const v1::StreamReq
       send(/*wait=*/true);
       bytes = reply.GetCachedSize();
     }
+    if (caller.supervisor != nullptr) Report(*caller.supervisor, call, reply);
     replies.add_replies()->Swap(&reply);
   }
 }

@@ -6,14 +6,23 @@
 #include <vector>
 
 #include "runtime/session/master.h"
+#include "server/admission/admission.h"
 
 namespace graphd::server {
 
 struct DaemonOptions {
   std::string listen = "127.0.0.1:7470";
-  // Allows an address that other machines can reach.
+  // A folder, and the text of further tokens; see Access. Empty if there are none.
+  std::string credentials;
+  std::string tokens;
+  // Allows an address that other machines can reach, although there are no credentials.
   bool insecure = false;
-  bool serves_tensorflow = true;
+  // By default, only if there are no credentials.
+  std::optional<bool> serves_tensorflow;
+  CallLimits calls;
+  // Each is HOST:PORT, or empty for none.
+  std::string metrics;
+  std::string status_page;
   // Each is NAME=PATH.
   std::vector<std::string> models;
   // Where sessions outlast the daemon; empty if nowhere.
@@ -35,6 +44,9 @@ class Daemon {
   // Lets running calls finish, cancels those that take too long, and saves the sessions. Fails if
   // one could not be saved.
   void Stop();
+
+  // Reads its credentials again, and ends the calls of those that have gone. Logs the outcome.
+  void ReloadCredentials();
 
   const std::string& address() const { return address_; }
 

@@ -1,31 +1,34 @@
 #pragma once
 
-#include <condition_variable>
+#include <grpcpp/impl/service_type.h>
+
+#include <list>
 #include <mutex>
 
-#include "grpc/health/v1/health.grpc.pb.h"
+#include "server/dispatch/dispatcher.h"
 
 namespace graphd::server {
 
 // grpc.health.v1.Health. gRPC has one of its own, but that starts threads which poll every
-// connection, and handing each message on from those makes all calls half again as slow.
-class HealthService final : public grpc::health::v1::Health::Service {
+// connection, and handing each message on from those makes all calls half again as slow. A call of
+// this one holds no thread, and no limit refuses it: past a count, the oldest is ended.
+class HealthService final : public grpc::Service {
  public:
-  using Request = grpc::health::v1::HealthCheckRequest;
-  using Response = grpc::health::v1::HealthCheckResponse;
+  // Where strangers can call, a request is not read, since it could be of any size. The answer is
+  // then the daemon's status, whatever service the request names.
+  HealthService(Dispatcher& dispatcher, bool open_to_strangers);
 
+  // The server has started.
+  void AwaitCalls();
   void StopServing();
 
-  grpc::Status Check(grpc::ServerContext* context, const Request* request,
-                     Response* response) override;
-  grpc::Status Watch(grpc::ServerContext* context, const Request* request,
-                     grpc::ServerWriter<Response>* stream) override;
-
  private:
-  Response StatusOf(const Request& request);
+  class Call;
 
-  std::mutex mutex_;
-  std::condition_variable stopped_;
+  Dispatcher& dispatcher_;
+  const bool open_to_strangers_;
+  std::mutex mutex_;  // Also guards the calls.
+  std::list<Call*> calls_;
   bool serving_ = true;
 };
 

@@ -23,6 +23,14 @@ bool IsLoopback(const addrinfo& info) {
   return ntohl(address) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
+std::unique_ptr<addrinfo, void (*)(addrinfo*)> Resolve(const std::string& written) {
+  const std::string host(absl::StripSuffix(absl::StripPrefix(written, "["), "]"));
+  addrinfo* found = nullptr;
+  const int status = getaddrinfo(host.c_str(), nullptr, nullptr, &found);
+  Require(status == 0, kBadRequest, "cannot resolve '{}': {}", host, gai_strerror(status));
+  return {found, freeaddrinfo};
+}
+
 }  // namespace
 
 ListenAddress::ListenAddress(std::string text) : text_(std::move(text)) {
@@ -34,24 +42,30 @@ ListenAddress::ListenAddress(std::string text) : text_(std::move(text)) {
     return;
   }
   const size_t colon = text_.rfind(':');
-  uint32_t port = 0;
   Require(colon != std::string::npos && colon > 0 &&
-              absl::SimpleAtoi(text_.substr(colon + 1), &port) && port <= UINT16_MAX,
+              absl::SimpleAtoi(text_.substr(colon + 1), &port_) && port_ <= UINT16_MAX,
           kBadRequest, "an address is HOST:PORT or unix:PATH, got '{}'", text_);
   host_ = text_.substr(0, colon);
 }
 
 bool ListenAddress::IsLocal() const {
   if (!socket_path_.empty()) return true;
-  const std::string host(absl::StripSuffix(absl::StripPrefix(host_, "["), "]"));
-  addrinfo* found = nullptr;
-  const int status = getaddrinfo(host.c_str(), nullptr, nullptr, &found);
-  Require(status == 0, kBadRequest, "cannot resolve '{}': {}", host, gai_strerror(status));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  for (const addrinfo* info = found; info != nullptr; info = info->ai_next) {
+  const auto found = Resolve(host_);
+  for (const addrinfo* info = found.get(); info != nullptr; info = info->ai_next) {
     if (!IsLoopback(*info)) return false;
   }
   return true;
+}
+
+std::string ListenAddress::Numeric() const {
+  Require(!is_socket_file(), kBadRequest, "expected HOST:PORT, got '{}'", text_);
+  const auto found = Resolve(host_);
+  const addrinfo* chosen = found.get();
+  while (chosen->ai_family != AF_INET && chosen->ai_next != nullptr) chosen = chosen->ai_next;
+  char host[NI_MAXHOST] = "";
+  getnameinfo(chosen->ai_addr, chosen->ai_addrlen, host, sizeof host, nullptr, 0, NI_NUMERICHOST);
+  return chosen->ai_family == AF_INET ? fmt::format("{}:{}", host, port_)
+                                      : fmt::format("[{}]:{}", host, port_);
 }
 
 void ListenAddress::RequireFreeSocketFile() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace graphd::server {
@@ -16,6 +17,10 @@ class ListenAddress {
   void RequireFreeSocketFile() const;
 
   const std::string& text() const { return text_; }
+  bool is_socket_file() const { return !socket_path_.empty(); }
+  const std::string& host() const { return host_; }
+  // HOST:PORT with the host's first IP address, and one of IPv4 if there is any.
+  std::string Numeric() const;
   // With the port that the system chose, if it was 0.
   std::string WithPort(int port) const;
 
@@ -23,6 +28,7 @@ class ListenAddress {
   std::string text_;
   std::string socket_path_;
   std::string host_;
+  uint32_t port_ = 0;
 };
 
 }  // namespace graphd::server

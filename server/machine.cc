@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -68,6 +69,15 @@ int AvailableCores() {
     limit(NumberIn(folder / "cpu.cfs_quota_us"), NumberIn(folder / "cpu.cfs_period_us"));
   }
   return static_cast<int>(cores);
+}
+
+int64_t ResidentMemory() { return NumberIn("/proc/self/statm", 1) * sysconf(_SC_PAGESIZE); }
+
+void AllowAllDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void KeepFreedMemory(int64_t memory_limit) {

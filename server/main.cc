@@ -1,5 +1,4 @@
 #include <absl/synchronization/mutex.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +10,9 @@
 #include <thread>
 
 #include "server/daemon.h"
+#include "server/listen_address.h"
 #include "server/machine.h"
+#include "server/monitoring/logging.h"
 
 namespace graphd::server {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 struct Flags {
   DaemonOptions daemon;
   std::string log_level = "info";
+  std::string log_format = "text";
   bool exit_with_stdin = false;
 };
 
@@ -41,6 +43,39 @@ void DeclareLimits(CLI::App& app, runtime::Limits& limits) {
   add_count("--max-nodes", limits.nodes, "The most nodes in a graph and its functions");
 }
 
+void DeclareCallLimits(CLI::App& app, CallLimits& limits) {
+  for (int i = 0; i < kResources; ++i) {
+    const ResourceWords& words = kResourceWords[i];
+    for (CLI::Option* option :
+         {app.add_option(words.flag, limits.daemon[i], fmt::format("The most {}", words.name)),
+          app.add_option(words.tenant_flag, limits.tenant[i],
+                         "The most of one tenant; by default half, where there are credentials")
+              ->default_str("")}) {
+      if (i == kMessageBytes) {
+        option->transform(CLI::AsSizeValue(/*kb_is_1000=*/true))
+            ->check(CLI::Range(int64_t{1} << 24, int64_t{1} << 50));
+      } else {
+        option->check(CLI::Range(1, 1 << 30));
+      }
+    }
+  }
+  app.add_option("--stall-seconds", limits.stall_seconds,
+                 "How long a call may wait for its client to send or take a message")
+      ->check(CLI::Range(1, 1 << 30));
+}
+
+void DeclareMonitoring(CLI::App& app, Flags& flags) {
+  app.add_option("--metrics", flags.daemon.metrics, "Where to serve Prometheus's /metrics")
+      ->type_name("HOST:PORT");
+  app.add_option("--status-page", flags.daemon.status_page,
+                 "Where on loopback to serve a status page")
+      ->type_name("HOST:PORT");
+  app.add_option("--log-level", flags.log_level, "The least severe messages to log")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
+  app.add_option("--log-format", flags.log_format, "The form of the log's lines")
+      ->check(CLI::IsMember({"text", "json"}));
+}
+
 void DeclareRestarts(CLI::App& app, DaemonOptions& daemon) {
   const auto seconds = CLI::Range(0.0, 1e6);
   auto* state_dir = app.add_option("--state-dir", daemon.state_dir,
@@ -60,12 +95,19 @@ void Declare(CLI::App& app, Flags& flags) {
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", flags.daemon.listen,
                  "HOST:PORT or unix:PATH; port 0 picks a free one");
-  app.add_flag("--insecure", flags.daemon.insecure,
-               "Allow an address beyond loopback, although nothing is encrypted or checked");
+  app.add_option("--credentials", flags.daemon.credentials,
+                 "A folder with cert.pem and key.pem, and ca.pem or tokens; SIGHUP reads it again. "
+                 "By default $GRAPHD_DAEMON_CREDENTIALS")
+      ->type_name("DIR")
+      ->check([](const std::string& folder) { return folder.empty() ? "it is empty" : ""; });
+  app.add_flag(
+      "--insecure", flags.daemon.insecure,
+      "Allow an address beyond loopback without credentials: nothing is encrypted or checked");
   app.add_option("--devices", master.devices, "The workers, as cpu:COUNT");
   app.add_option("--threads", master.threads, "The most threads that one kernel uses")
       ->check(CLI::Range(1, 4096));
   DeclareLimits(app, master.limits);
+  DeclareCallLimits(app, flags.daemon.calls);
   app.add_option("--model", flags.daemon.models,
                  "A model to load once, for sessions to share; may be repeated")
       ->type_name("NAME=PATH")
@@ -73,13 +115,22 @@ void Declare(CLI::App& app, Flags& flags) {
   app.add_option("--data-dir", master.data_dir, "The one folder in which graphs may touch files")
       ->check(CLI::ExistingDirectory);
   DeclareRestarts(app, flags.daemon);
-  app.add_flag("--tensorflow,!--no-tensorflow", flags.daemon.serves_tensorflow,
-               "Whether to answer TensorFlow's sessions; by default it does");
-  app.add_option("--log-level", flags.log_level, "The least severe messages to log")
-      ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
+  app.add_flag_function(
+      "--tensorflow,!--no-tensorflow",
+      [&](int64_t votes) { flags.daemon.serves_tensorflow = votes > 0; },
+      "Whether to answer TensorFlow's sessions; by default it does, unless there are credentials");
+  DeclareMonitoring(app, flags);
   app.add_flag("--exit-with-stdin", flags.exit_with_stdin,
                "Stop when standard input ends, as a client's private daemon does");
   app.set_version_flag("--version", "graphd " GRAPHD_VERSION);
+}
+
+void ReadEnvironment(DaemonOptions& daemon) {
+  // A client's private daemon inherits variables that are meant for another.
+  if (daemon.credentials.empty() && ListenAddress(daemon.listen).is_socket_file()) return;
+  const char* folder = std::getenv("GRAPHD_DAEMON_CREDENTIALS");
+  if (folder != nullptr && daemon.credentials.empty()) daemon.credentials = folder;
+  if (const char* tokens = std::getenv("GRAPHD_TOKENS")) daemon.tokens = tokens;
 }
 
 void StopWhenStdinEnds() {
@@ -97,16 +148,20 @@ void OnSessionEnd(std::string_view label, const runtime::SessionStats& stats, bo
 }
 
 void Serve(Flags flags) {
+  ReadEnvironment(flags.daemon);
   // Blocked before any thread starts, so that they all come to sigwait.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  // Otherwise it keeps its meaning, and ends a daemon whose terminal has gone.
+  if (!flags.daemon.credentials.empty()) sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
   umask(S_IRWXG | S_IRWXO);       // A socket file is for its owner alone.
   std::signal(SIGXFSZ, SIG_IGN);  // A checkpoint past `ulimit -f` fails only its own save.
+  AllowAllDescriptors();
   KeepFreedMemory(flags.daemon.master.limits.memory);
   // Debian's Abseil searches for cycles at each of gRPC's locks, as a debug build would.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -121,7 +176,7 @@ void Serve(Flags flags) {
   if (flags.exit_with_stdin) StopWhenStdinEnds();
 
   int signal = 0;
-  sigwait(&stop_signals, &signal);
+  while (sigwait(&signals, &signal) == 0 && signal == SIGHUP) daemon.ReloadCredentials();
   spdlog::info("stopping");
   daemon.Stop();
 }
@@ -135,12 +190,12 @@ int main(int argc, char** argv) {
   graphd::server::Declare(app, flags);
   CLI11_PARSE(app, argc, argv);
 
-  spdlog::set_default_logger(spdlog::stderr_color_mt("graphd"));
-  spdlog::set_level(spdlog::level::from_str(flags.log_level));
+  const bool json = flags.log_format == "json";
+  graphd::server::StartLogging(flags.log_level, json);
   try {
     graphd::server::Serve(flags);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "graphd: {}\n", error.what());
+    json ? spdlog::critical("{}", error.what()) : fmt::print(stderr, "graphd: {}\n", error.what());
     return 1;
   }
 }

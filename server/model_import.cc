@@ -86,14 +86,15 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
     use_session();
     return got;
   };
-  Cancellation cancellation(caller.deadline, [&] {
+  const auto abandoned = [&] {
     try {
       use_session();
     } catch (const Error&) {
       return true;
     }
     return caller.gone();
-  });
+  };
+  Cancellation cancellation(caller.deadline, [&] { return caller.ShouldStop(abandoned); });
   IncomingFiles files(read_piece, write, account);
   runtime::Model model;
   try {

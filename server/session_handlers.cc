@@ -55,7 +55,7 @@ std::pair<Master::Use, bool> OpenOrAttach(Master& master, const Caller& caller,
                                         .model = master.FindModel(request.model()),
                                         .repeatable = request.repeatable()});
   if (request.has_graph()) {
-    Cancellation cancellation(caller.deadline, caller.gone);
+    Cancellation cancellation(caller.deadline, [&] { return caller.ShouldStop(caller.gone); });
     session->Extend(Decode(request.graph(), *session), cancellation);
   }
   return master.Open(std::move(session), {request.name(), lease});

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "runtime/exec/node_watcher.h"
 #include "runtime/exec/route.h"
 #include "runtime/exec/sliced_stretch.h"
 
@@ -81,7 +82,9 @@ void Execution::Feed(int index, Tensor tensor, Environment& environment) {
 void Execution::RunStep(const Step& step, Environment& environment) {
   const Node& node = *step.node;
   environment.cancellation.Check();
-  const auto start = environment.trace ? Trace::Clock::now() : Trace::Clock::time_point();
+  NodeWatcher* const watcher = NodeWatcher::current;
+  const auto start =
+      environment.trace || watcher ? Trace::Clock::now() : Trace::Clock::time_point();
   try {
     for (const Source source : step.inputs) Read(source, operands_.inputs);
     Worker& worker = MoveInputsToWorker(step, environment);
@@ -92,6 +95,7 @@ void Execution::RunStep(const Step& step, Environment& environment) {
         node, operands_,
         {environment.account, environment.cancellation, services, companions, environment.alone});
     if (environment.trace) Record(step, worker.name(), start, *environment.trace);
+    if (watcher) watcher->OnNode(node, Trace::Clock::now() - start);
   } catch (const std::exception&) {
     throw Error::Current().AtNode(node.name, node.written_op->name);
   }

@@ -1,34 +1,32 @@
 #include "server/tensorflow/service.h"
 
 #include "server/tensorflow/failures.h"
+#include "server/tensorflow/handlers.h"
 
 namespace graphd::server::tf {
 
-Service::Service(runtime::Master& master, Dispatcher& dispatcher)
-    : master_(master),
-      run_step_{dispatcher},
-      run_callable_{dispatcher},
-      extend_{dispatcher},
-      setup_{dispatcher} {
-  const auto bind = [this, queue = dispatcher.queue()](auto& rpc, auto request_call) {
-    rpc.wait = [=, this](auto* context, auto* request, auto* responder, void* tag) {
-      (this->*request_call)(context, request, responder, queue, queue, tag);
-    };
-    rpc.act = [this](auto&... arguments) { this->Answer(arguments...); };
+Service::Service(runtime::Master& master, Dispatcher& dispatcher, Admission& admission)
+    : DispatchedService(dispatcher, admission) {
+  const auto handle = [&master](auto&... arguments) {
+    try {
+      Handle(master, arguments...);
+    } catch (const std::exception&) {
+      throw AsTensorFlows(Error::Current());
+    }
   };
-  bind(run_step_, &Service::RequestRunStep);
-  bind(run_callable_, &Service::RequestRunCallable);
-  bind(extend_, &Service::RequestExtendSession);
-  bind(setup_, &Service::RequestPartialRunSetup);
+#define GRAPHD_UNARY(Rpc) \
+  Dispatch<tensorflow::Rpc##Request, tensorflow::Rpc##Response>("tf." #Rpc, handle)
+  GRAPHD_UNARY(CreateSession).keeps_request = true;
+  GRAPHD_UNARY(ExtendSession);
+  GRAPHD_UNARY(RunStep);
+  GRAPHD_UNARY(PartialRunSetup);
+  GRAPHD_UNARY(MakeCallable);
+  GRAPHD_UNARY(RunCallable);
+  GRAPHD_UNARY(ListDevices);
+  GRAPHD_UNARY(ReleaseCallable).rpc.vital = true;
+  GRAPHD_UNARY(CloseSession).rpc.vital = true;
+  GRAPHD_UNARY(Reset).rpc.vital = true;
+#undef GRAPHD_UNARY
 }
-
-void Service::AwaitCalls() {
-  RunStepCall::Await(run_step_);
-  RunCallableCall::Await(run_callable_);
-  ExtendCall::Await(extend_);
-  SetupCall::Await(setup_);
-}
-
-void Service::Rethrow() { throw AsTensorFlows(Error::Current()); }
 
 }  // namespace graphd::server::tf

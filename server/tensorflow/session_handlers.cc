@@ -21,7 +21,7 @@ tensorflow::GraphDef& TakeGraph(const auto& request) {
 void Handle(Master& master, const Caller& caller, const tensorflow::CreateSessionRequest& request,
             tensorflow::CreateSessionResponse& response) {
   auto session = NewSession(master, caller.tenant, request.config());
-  Cancellation cancellation(caller.deadline, caller.gone);
+  Cancellation cancellation(caller.deadline, [&] { return caller.ShouldStop(caller.gone); });
   response.set_graph_version(
       SessionExtras::Of(*session).Extend(TakeGraph(request), 0, *session, cancellation));
   const runtime::Master::Use opened = master.Open(std::move(session), {.lease = kLease}).first;

@@ -70,8 +70,10 @@ class StepCall {
                                     tensorflow::RunMetadata* metadata) {
     for (const std::string& name : fetches) step_.fetches.push_back({name});
     step_.targets.assign(targets.begin(), targets.end());
-    Cancellation cancellation(DeadlineFor(options),
-                              [&] { return use_.interrupted() || caller_.gone(); });
+    const auto deadline = DeadlineFor(options);
+    const auto abandoned = [&] { return use_.interrupted() || caller_.gone(); };
+    Cancellation cancellation(deadline, [&] { return caller_.ShouldStop(abandoned, deadline); });
+    if (caller_.supervisor != nullptr) caller_.supervisor->OnSession(use_->label());
     runtime::Trace trace;
     runtime::Trace* const wanted = metadata != nullptr ? &trace : nullptr;
     std::vector<runtime::Fetched> results =

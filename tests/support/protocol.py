@@ -27,8 +27,12 @@ _DATA_TYPES = FILE.enum_types_by_name["DataType"]
 class Stub:
     """Each RPC as an attribute, with gRPC's default limits."""
 
-    def __init__(self, address, options=()):
-        self.channel = grpc.insecure_channel(address, options)
+    def __init__(self, address, options=(), credentials=None):
+        options = [*options, ("grpc.use_local_subchannel_pool", 1)]  # A connection of its own.
+        if credentials is None:
+            self.channel = grpc.insecure_channel(address, options)
+        else:
+            self.channel = grpc.secure_channel(address, credentials, options)
         for method in FILE.services_by_name["Master"].methods:
             sides = (method.client_streaming, method.server_streaming)
             kind = "_".join("stream" if streams else "unary" for streams in sides)

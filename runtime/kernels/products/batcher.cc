@@ -122,9 +122,15 @@ void Companions::WaitForThoseBehind(Lock& lock, const Workspace& workspace) {
 
 void Companions::WaitOrLeave(Lock& lock, Clock::duration time, const Workspace& workspace) {
   if (changed_.wait_for(lock, time) == std::cv_status::no_timeout) return;
-  absl::Cleanup leave_if_cancelled = [&] { Leave(); };
+  // The check may keep this run waiting for its turn, and the others must not wait with it.
+  absl::Cleanup leave_if_cancelled = [&] {
+    lock.lock();
+    Leave();
+  };
+  lock.unlock();
   workspace.CheckCancelled();
   std::move(leave_if_cancelled).Cancel();
+  lock.lock();
 }
 
 // Until it should look again; zero if it should go on.

@@ -1,4 +1,4 @@
-#include "server/dispatcher.h"
+#include "server/dispatch/dispatcher.h"
 
 #include <grpcpp/completion_queue.h>
 #include <spdlog/spdlog.h>
@@ -53,8 +53,8 @@ Dispatcher::Ticket::~Ticket() {
   if (--dispatcher_.tickets_ == 0) dispatcher_.changed_.notify_all();
 }
 
-Dispatcher::Dispatcher(std::unique_ptr<grpc::ServerCompletionQueue> queue)
-    : queue_(std::move(queue)), watcher_([this] { Watch(); }) {}
+Dispatcher::Dispatcher(std::unique_ptr<grpc::ServerCompletionQueue> queue, int most_threads)
+    : queue_(std::move(queue)), most_threads_(most_threads), watcher_([this] { Watch(); }) {}
 
 void Dispatcher::Stop() {
   std::unique_lock lock(mutex_);
@@ -119,6 +119,7 @@ void Dispatcher::AddPoller() {
     ++called_back_;
     wanted_.notify_one();
   } else {
+    if (threads_ == most_threads_) return;
     try {
       std::thread([this] { Poll(); }).detach();
     } catch (const std::system_error& error) {

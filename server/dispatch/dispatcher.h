@@ -24,7 +24,7 @@ class Dispatcher {
   // Every tag on the queue points to one of these.
   using Event = std::function<void(bool ok)>;
 
-  explicit Dispatcher(std::unique_ptr<grpc::ServerCompletionQueue> queue);
+  Dispatcher(std::unique_ptr<grpc::ServerCompletionQueue> queue, int most_threads);
   // Call it once the server has been shut down, and before it is destroyed. Waits for its calls.
   void Stop();
 
@@ -57,6 +57,7 @@ class Dispatcher {
   void Watch();
 
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  const int most_threads_;
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::condition_variable changed_;
