@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/core/lasting_buffer.h"
+#include "runtime/core/sole_owner.h"
 
 namespace graphd {
 
@@ -32,7 +33,7 @@ const Buffer& ConstantBuffer::Derive(std::string_view key, int64_t bytes, Fill f
   if (undo && elements_ && !read_in_place()) {
     restore_ = [&form, undo = std::move(undo)](const Memory& elements) { undo(form, elements); };
     // The allocator would keep the pages, for a use that may never come.
-    if (elements_.use_count() == 1) elements_->Discard(0, this->bytes());
+    if (IsSoleOwner(elements_)) elements_->Discard(0, this->bytes());
     elements_ = nullptr;
   }
   return form;

@@ -1,10 +1,10 @@
 #include "runtime/core/tensor.h"
 
-#include <atomic>
 #include <cstring>
 #include <utility>
 
 #include "runtime/core/constant_buffer.h"
+#include "runtime/core/sole_owner.h"
 #include "runtime/core/string_buffer.h"
 
 namespace graphd {
@@ -135,10 +135,7 @@ Tensor Tensor::Frozen() const {
 }
 
 bool Tensor::exclusive() const {
-  if (buffer_.use_count() != 1 || !dense() || dtype_ >= DType::kString) return false;
-  // The last reader may have let go on another thread; use_count() alone does not order that.
-  std::atomic_thread_fence(std::memory_order_acquire);
-  return !buffer_->frozen();
+  return IsSoleOwner(buffer_) && dense() && dtype_ < DType::kString && !buffer_->frozen();
 }
 
 bool Tensor::owns_strings() const {

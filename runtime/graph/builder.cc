@@ -1,6 +1,7 @@
 #include "runtime/graph/builder.h"
 
 #include "runtime/graph/inference.h"
+#include "runtime/kernels/elementwise/convert.h"
 
 namespace graphd::runtime {
 
@@ -31,7 +32,7 @@ Value Builder::Scalar(double number, DType dtype) {
   }
   Tensor tensor = Tensor::Allocate(dtype, {}, account());
   DispatchArithmetic(dtype,
-                     [&]<class T>(T) { *tensor.mutable_data<T>() = static_cast<T>(number); });
+                     [&]<class T>(T) { *tensor.mutable_data<T>() = kernels::Convert<T>(number); });
   return Constant(std::move(tensor));
 }
 

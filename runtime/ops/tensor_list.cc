@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/core/sole_owner.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
 #include "runtime/ops/array_rules.h"
@@ -28,7 +29,7 @@ TensorList& TensorList::NewOutput(KernelContext& context, DType dtype, Shape ele
 TensorList& TensorList::OutputFromInput(KernelContext& context) {
   auto& input = ResourceIn<TensorList>(context.input(0), "a list");
   // A list never leaves its run, and so no other thread refers to it.
-  if (context.input(0).buffer().use_count() == 1) {
+  if (IsSoleOwner(context.input(0).buffer())) {
     context.SetOutput(0, context.input(0));
     return input;
   }

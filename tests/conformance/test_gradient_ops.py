@@ -124,6 +124,7 @@ REFUSED = [
     ("SHAPE_MISMATCH", "fits neither", "Select", np.ones(3, bool), zeros(2, 3), zeros(2, 3)),
     ("SHAPE_MISMATCH", "", "BroadcastGradientArgs", i32([2]), i32([3])),
     ("SHAPE_MISMATCH", "cannot be joined", "ConcatOffset", i32(0), i32([2, 3]), i32([2])),
+    ("BAD_SIZE", "rank 40", "ConcatOffset", i32(0), i32([1] * 40)),
     ("BAD_VALUE", "duplicated", "InvertPermutation", i32([0, 0])),
     ("INDEX_OUT_OF_RANGE", "not between", "InvertPermutation", i32([0, 2])),
     ("INDEX_OUT_OF_RANGE", "", "DynamicStitch", i32([-1, 0]), zeros(2)),

@@ -198,3 +198,11 @@ def test_all_missing_ops_are_named(session):
 def test_what_is_not_implemented_is_refused(session, node, opset, message):
     with fails("UNSUPPORTED", message):
         run_in_graphd(session, make_model([node], X, ["y"], opset=opset), X)
+
+
+def test_attention_on_integers_is_refused(session):
+    """Its converter makes an infinity of the operands' type before any op has checked that."""
+    x = np.ones((1, 1, 2, 2), np.int16)
+    model = make_model([make_node("Attention", ["x"] * 3, ["y"])], {"x": x}, ["y"], opset=23)
+    with fails("BAD_FILE", "float, got int16"):
+        run_in_graphd(session, model, {"x": x})

@@ -54,3 +54,7 @@ def test_bits(check_op, dtype):
     check_op("Invert", x)
     check_op("LeftShift", x, counts)
     check_op("RightShift", x, counts)
+
+
+def test_a_pole_of_an_order_that_no_integer_holds(check_op):
+    check_op("Zeta", np.float64([1e19, 1e300]), np.float64([0, -3]), expected=np.full(2, np.inf))

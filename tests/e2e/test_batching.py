@@ -167,3 +167,21 @@ def test_weights_are_held_once_and_can_still_be_fetched(s):
         s.run(s.op("MatMul", x, s.constant(WEIGHTS[0]), transpose_b=True), {x: rows(0)})
     assert s.stats().memory_bytes < 1.05 * WEIGHTS[0].nbytes
     np.testing.assert_array_equal(s.run(w), WEIGHTS[0])
+
+
+def test_runs_that_time_out_within_a_shared_product_leave_the_others_right(s):
+    network = Network(s)
+    answers = [expected(rows(client)) for client in range(CLIENTS)]
+    timeouts, outcomes = np.random.default_rng(1), set()
+
+    def work(client):
+        try:
+            result = network(
+                rows(client), timeout=timeouts.uniform(0.001, 0.012) if client % 2 else None
+            )
+            np.testing.assert_allclose(result, answers[client], atol=1e-5)
+        except graphd.Error as error:
+            outcomes.add((client % 2, error.code))
+
+    together(work, lambda rounds: rounds >= 50 and outcomes and has_shared(s)(rounds))
+    assert outcomes == {(1, grpc.StatusCode.DEADLINE_EXCEEDED)}

@@ -73,6 +73,7 @@ def test_the_protocol_lists_every_reason_that_the_daemon_gives():
     assert set(reasons) - listed == {"UNREACHABLE"}
 
 
+@pytest.mark.native_memory
 def test_an_idle_daemon_uses_no_processor_and_returns_large_blocks():
     def status():
         """The times that a thread was woken or found running, and the resident bytes."""

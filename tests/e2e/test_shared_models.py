@@ -56,6 +56,7 @@ def resident_bytes(daemon):
     return 1024 * int(re.search(r"VmRSS:\s+(\d+)", status)[1])
 
 
+@pytest.mark.native_memory
 def test_sessions_share_the_weights_in_all_their_forms(daemon, stub):
     with Session(stub, model="linear") as first:
         check_model_and_own_nodes(first)

@@ -249,3 +249,14 @@ def test_the_docs_list_every_type_and_key(project):
         for name in valid(section, {"type": "?" * 40}):
             keys = valid(section, {"type": name, "?" * 40: 1})
             assert [word for word in [name, *keys] if f"`{word}`" not in page] == []
+
+
+def test_aliases_cannot_multiply_a_long_text(project):
+    lists = [f"  l{i}: &l{i} [{', '.join([f'*l{i - 1}'] * 9)}]" for i in range(1, 6)]
+    project.write("\n".join(["placeholders:", f"  l0: &l0 {'x' * 100_000}", *lists]))
+    assert "too large" in project.run(status=FAILED)
+
+
+def test_a_feed_cannot_nest_without_end(project):
+    output = project.write(FLOW).run("--feed", "a." * 60_000 + "a=1", status=FAILED)
+    assert "too deeply nested" in output

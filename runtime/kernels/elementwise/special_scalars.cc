@@ -45,6 +45,8 @@ double Zeta(double x, double q) {
   constexpr double kLowest = -10'000;
   Require(!(q < kLowest) || q == std::floor(q), kUnsupported, "q must not be below {}, got {}",
           kLowest, q);
+  // A pole of even order, where Eigen would convert x to an integer that cannot hold it.
+  if (x >= 0x1p63 && q <= 0 && q == std::floor(q)) return std::numeric_limits<double>::infinity();
   return special::zeta(x, q);
 }
 

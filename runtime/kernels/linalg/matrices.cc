@@ -3,26 +3,50 @@
 #include "runtime/kernels/elementwise/cast.h"
 #include "runtime/kernels/products/matmul.h"
 #include "runtime/kernels/products/matrix_batch.h"
-#include "runtime/kernels/rounding.h"
 
 namespace graphd::kernels {
 namespace {
+
+constexpr int64_t kElementsBetweenChecks = 1 << 16;
 
 // One side of each copy runs against the order of its memory; bands keep it in the cache.
 template <class Visitor>
 void ForEachElement(int64_t rows, int64_t columns, Visitor visit) {
   constexpr int64_t kBand = 8;
-  constexpr int64_t kElementsBetweenChecks = 1 << 16;
-  const int64_t rows_between_checks = RoundUp(DivideUp(kElementsBetweenChecks, columns), kBand);
+  int64_t until_check = kElementsBetweenChecks;
   for (int64_t first = 0; first < rows; first += kBand) {
-    if (first > 0 && first % rows_between_checks == 0) EigenScope::CheckCancelled();
     for (int64_t j = 0; j < columns; ++j) {
+      // Each column of the first band may lie in a fresh page.
+      if ((until_check -= first == 0 ? 64 * kBand : kBand) < 0) {
+        until_check = kElementsBetweenChecks;
+        EigenScope::CheckCancelled();
+      }
       for (int64_t i = first; i < std::min(rows, first + kBand); ++i) visit(i, j);
     }
   }
 }
 
+void CastInStretches(const void* from, DType from_type, void* to, DType to_type, int64_t count) {
+  const auto cast = FindCastLoop(from_type, to_type);
+  for (int64_t i = 0; i < count; i += kElementsBetweenChecks) {
+    if (i > 0) EigenScope::CheckCancelled();
+    cast(static_cast<const std::byte*>(from) + i * SizeOf(from_type),
+         static_cast<std::byte*>(to) + i * SizeOf(to_type),
+         std::min(kElementsBetweenChecks, count - i));
+  }
+}
+
 }  // namespace
+
+MatrixXd NewIdentity(int64_t rows, int64_t columns) {
+  MatrixXd matrix(rows, columns);
+  for (int64_t i = 0; i < matrix.size(); i += kElementsBetweenChecks) {
+    if (i > 0) EigenScope::CheckCancelled();
+    std::fill_n(matrix.data() + i, std::min(kElementsBetweenChecks, matrix.size() - i), 0.0);
+  }
+  matrix.diagonal().setOnes();
+  return matrix;
+}
 
 MatrixXd BatchItem::Read(const Tensor& input) const {
   MatrixXd matrix(RowsOf(input), ColumnsOf(input));
@@ -49,7 +73,7 @@ MatrixXd BatchItem::ReadTransposed(const Tensor& input) const {
   MatrixXd transpose(ColumnsOf(input), RowsOf(input));
   Dispatch<float, double>(input.dtype(), [&]<class T>(T) {
     const T* from = MatrixBatch(input, shape_).At<T>(index_).data;
-    FindCastLoop(input.dtype(), DType::kFloat64)(from, transpose.data(), transpose.size());
+    CastInStretches(from, input.dtype(), transpose.data(), DType::kFloat64, transpose.size());
   });
   return transpose;
 }
@@ -57,7 +81,7 @@ MatrixXd BatchItem::ReadTransposed(const Tensor& input) const {
 void BatchItem::WriteTransposed(const MatrixXd& transpose, Tensor& output) const {
   if (transpose.size() == 0) return;
   std::byte* to = output.mutable_data() + index_ * transpose.size() * SizeOf(output.dtype());
-  FindCastLoop(DType::kFloat64, output.dtype())(transpose.data(), to, transpose.size());
+  CastInStretches(transpose.data(), DType::kFloat64, to, output.dtype(), transpose.size());
 }
 
 void ForEachItem(const Shape& shape, ItemCost cost, const Workspace& workspace,

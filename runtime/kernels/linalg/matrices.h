@@ -11,6 +11,9 @@ using Eigen::MatrixXd;
 inline int64_t RowsOf(const Tensor& tensor) { return tensor.dim(tensor.rank() - 2); }
 inline int64_t ColumnsOf(const Tensor& tensor) { return tensor.dim(tensor.rank() - 1); }
 
+// Touching fresh memory takes long, so this lets cancellation in.
+MatrixXd NewIdentity(int64_t rows, int64_t columns);
+
 // One position in the leading axes of a shape.
 class BatchItem {
  public:

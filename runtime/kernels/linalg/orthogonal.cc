@@ -58,15 +58,16 @@ std::vector<Index> Sort(VectorXd& values, Compare compare) {
 // The vectors of the reduced problem, while they are being found. May stand for none.
 struct Basis {
   Basis(Index size, bool wanted, const Workspace& workspace)
-      : vectors(MatrixXd::Identity(wanted ? size : 0, wanted ? size : 0)),
+      : vectors(NewIdentity(wanted ? size : 0, wanted ? size : 0)),
         rotations(vectors.data(), vectors.rows(), workspace) {}
 
   // Writes the vectors of the whole problem, in `order`; an output with more columns is completed.
   template <class Reflections>
   void Write(const Reflections& reflections, const std::vector<Index>& order, const BatchItem& item,
              Tensor& output) const {
-    MatrixXd whole = MatrixXd::Identity(RowsOf(output), ColumnsOf(output));
+    MatrixXd whole = NewIdentity(RowsOf(output), ColumnsOf(output));
     for (Index j = 0; j < std::min(vectors.cols(), whole.cols()); ++j) {
+      EigenScope::CheckCancelled();
       whole.col(j).head(vectors.rows()) = vectors.col(j < std::ssize(order) ? order[j] : j);
     }
     reflections.applyThisOnTheLeft(whole);
@@ -111,15 +112,21 @@ void SvdOfTall(MatrixXd matrix, const BatchItem& item, Tensor& values, Tensor* u
                              right.rotations);
     return finish(matrix.diagonal(), matrix.diagonal(1), NoReflections(), NoReflections());
   }
-  Eigen::internal::UpperBidiagonalization<MatrixXd> reduction(matrix);
-  auto band = reduction.bidiagonal();
+  // In place, since Eigen's own class starts with a copy that nothing can interrupt.
+  using Reduction = Eigen::internal::UpperBidiagonalization<MatrixXd>;
+  Reduction::BidiagonalType band(size, size);
+  Eigen::internal::upperbidiagonalization_inplace_blocked(matrix, band);
+  const MatrixXd& reflections = matrix;
   finish(band.diagonal().transpose(), band.coeffs().row(0).tail(size - 1).transpose(),
-         reduction.householderU(), reduction.householderV());
+         Reduction::HouseholderUSequenceType(reflections, reflections.diagonal()),
+         Reduction::HouseholderVSequenceType(reflections, reflections.diagonal<1>())
+             .setLength(size - 1)
+             .setShift(1));
 }
 
 void WriteScaledIdentity(double scale, const BatchItem& item, Tensor* output) {
   if (output == nullptr) return;
-  item.Write(scale * MatrixXd::Identity(RowsOf(*output), ColumnsOf(*output)), *output);
+  item.Write(scale * NewIdentity(RowsOf(*output), ColumnsOf(*output)), *output);
 }
 
 }  // namespace
@@ -131,7 +138,7 @@ void Qr(const Tensor& matrix, Tensor& q, Tensor& r, const Workspace& workspace) 
     MatrixXd factors = item.Read(matrix);
     const double factor = factors.allFinite() ? Normalize(factors) : 1;
     const Eigen::HouseholderQR<Eigen::Ref<MatrixXd>> qr(factors);
-    MatrixXd orthogonal = MatrixXd::Identity(RowsOf(q), ColumnsOf(q));
+    MatrixXd orthogonal = NewIdentity(RowsOf(q), ColumnsOf(q));
     qr.householderQ().applyThisOnTheLeft(orthogonal);
     item.Write(orthogonal, q);
     factors.triangularView<Eigen::StrictlyLower>().setZero();
@@ -163,16 +170,20 @@ void SymmetricEigen(const Tensor& matrix, Tensor& values, Tensor* vectors,
     input.triangularView<Eigen::StrictlyUpper>().setZero();
     Require(input.allFinite(), kBadValue, "a matrix with a NaN or an infinity has no eigenvalues");
     const double factor = Normalize(input);
-    const Eigen::Tridiagonalization<MatrixXd> reduction(input);
-    VectorXd diagonal = reduction.diagonal();
-    VectorXd beside = reduction.subDiagonal();
-    Basis basis(input.rows(), vectors != nullptr, workspace);
+    const Index size = input.rows();
+    VectorXd coefficients(std::max<Index>(size - 1, 1));
+    if (size > 1) Eigen::internal::tridiagonalization_inplace(input, coefficients);
+    VectorXd diagonal = input.diagonal();
+    VectorXd beside = input.diagonal(-1);
+    Basis basis(size, vectors != nullptr, workspace);
     DiagonalizeTridiagonal(SpanOf(diagonal), SpanOf(beside), basis.rotations, workspace);
 
     diagonal *= factor;
     const std::vector<Index> order = Sort(diagonal, std::less());
     item.Write(diagonal, values);
-    if (vectors != nullptr) basis.Write(reduction.matrixQ(), order, item, *vectors);
+    if (vectors == nullptr) return;
+    basis.Write(Eigen::householderSequence(input, coefficients).setLength(size - 1).setShift(1),
+                order, item, *vectors);
   });
 }
 

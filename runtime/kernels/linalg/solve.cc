@@ -77,8 +77,7 @@ void Solve(const Tensor& matrix, const Tensor& rhs, Tensor& solution, const Work
 void Invert(const Tensor& matrix, Tensor& inverse, const Workspace& workspace) {
   const int64_t size = RowsOf(matrix);
   ForEachItem(inverse.shape(), CostOfSolving(inverse), workspace, [&](const BatchItem& item) {
-    item.WriteTransposed(SolveByLu(item.Read(matrix), MatrixXd::Identity(size, size), workspace),
-                         inverse);
+    item.WriteTransposed(SolveByLu(item.Read(matrix), NewIdentity(size, size), workspace), inverse);
   });
 }
 

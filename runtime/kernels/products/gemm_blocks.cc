@@ -14,6 +14,7 @@ constexpr int64_t kCacheBudgetBytes = 384 << 10;
 constexpr int64_t kBlockDepthBytes = 4096;
 // Bounds the work between two checks for cancellation.
 constexpr int64_t kBlockRows = 1024;
+constexpr int64_t kDistantRows = 4096;
 // A b that is read only once is read in slabs of long rows, which suits main memory.
 constexpr int64_t kSlabDepth = 128;
 constexpr int64_t kSlabPanels = 64;
@@ -194,8 +195,11 @@ void BlockedProduct<T>::ForEachStrip(const Block& block, Visitor visit) const {
   const int64_t count = DivideUp(block.rows, loops_.tile_rows);
   const int64_t least_rows = block.rows / count;
   const int64_t taller = block.rows % count;
+  // Rows this far apart may each touch a fresh page, which takes longer than multiplying them.
+  const bool touches_pages = block.k == 0 && product_.c.row_stride >= kDistantRows;
   Block strip = block;
   for (int64_t index = 0; index < count; ++index, strip.row += strip.rows) {
+    if (touches_pages && index > 0) workspace_.CheckCancelled();
     strip.rows = least_rows + (index < taller ? 1 : 0);
     visit(strip, index);
   }
