@@ -9,6 +9,7 @@
 
 #include "server/access/tls.h"
 #include "server/admission/reflection_counter.h"
+#include "server/cluster/roster.h"
 #include "server/health_service.h"
 #include "server/listen_address.h"
 #include "server/machine.h"
@@ -17,6 +18,7 @@
 #include "server/monitoring/monitor.h"
 #include "server/state/periodic_saver.h"
 #include "server/tensorflow/service.h"
+#include "server/worker/service.h"
 
 namespace graphd::server {
 namespace {
@@ -63,6 +65,13 @@ void Configure(grpc::ServerBuilder& builder, const CallLimits& limits) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
 }
 
+std::unique_ptr<Access> AccessFor(const DaemonOptions& options) {
+  if (options.credentials.empty()) return nullptr;
+  if (options.is_worker)
+    return std::make_unique<Access>(options.credentials, Access::Callers::kDaemons);
+  return std::make_unique<Access>(options.credentials, Access::Callers::kTenants, options.tokens);
+}
+
 bool IsWatched(const DaemonOptions& options) {
   return !options.metrics.empty() || !options.status_page.empty();
 }
@@ -97,6 +106,7 @@ struct Daemon::Parts {
   Parts(const DaemonOptions& options, std::unique_ptr<Access> guard,
         std::unique_ptr<state::StateDir> state_dir, grpc::ServerBuilder& builder)
       : access(std::move(guard)),
+        dialer(options.is_worker || !options.workers.empty() ? access.get() : nullptr),
         state(std::move(state_dir)),
         drain_time(options.drain_seconds.value_or(state ? kDurableDrainSeconds : kDrainSeconds)),
         master([&] {
@@ -116,6 +126,14 @@ struct Daemon::Parts {
         tensorflow(master, dispatcher, admission),
         health(dispatcher, /*open_to_strangers=*/access != nullptr) {}
 
+  void JoinCluster(const DaemonOptions& options) {
+    if (!options.workers.empty()) {
+      roster.emplace(options.workers, master.devices(), dialer,
+                     std::chrono::seconds(options.worker_lease_seconds));
+    }
+    if (options.is_worker) worker.emplace(host.emplace(master, dialer), dispatcher, admission);
+  }
+
   ~Parts() { StopServing(); }
 
   void StopServing() {
@@ -128,10 +146,13 @@ struct Daemon::Parts {
   }
 
   const std::unique_ptr<Access> access;
+  const cluster::Dialer dialer;
   const std::unique_ptr<state::StateDir> state;
   const std::chrono::duration<double> drain_time;
   bool stopped = false;
   runtime::Master master;
+  std::optional<cluster::Roster> roster;
+  std::optional<worker::Host> host;
   std::optional<state::PeriodicSaver> saver;
   CallMetrics metrics;
   NodeProfile profile;
@@ -139,6 +160,7 @@ struct Daemon::Parts {
   Dispatcher dispatcher;
   MasterService service;
   tf::Service tensorflow;
+  std::optional<worker::Service> worker;
   HealthService health;
   const std::shared_ptr<grpc::ServerCredentials> transport = TransportFor(access.get(), metrics);
   std::unique_ptr<grpc::Server> server;
@@ -148,11 +170,9 @@ struct Daemon::Parts {
 Daemon::Daemon(const DaemonOptions& options) {
   const ListenAddress address(options.listen);
   CheckAllowed(address, options);
-  auto access = options.credentials.empty()
-                    ? nullptr
-                    : std::make_unique<Access>(options.credentials, Access::Callers::kTenants,
-                                               options.tokens);
-  const bool serves_tensorflow = options.serves_tensorflow.value_or(access == nullptr);
+  auto access = AccessFor(options);
+  const bool serves_tensorflow =
+      !options.is_worker && options.serves_tensorflow.value_or(access == nullptr);
   auto state =
       options.state_dir.empty() ? nullptr : std::make_unique<state::StateDir>(options.state_dir);
 
@@ -160,6 +180,7 @@ Daemon::Daemon(const DaemonOptions& options) {
   grpc::ServerBuilder builder;
   Configure(builder, options.calls);
   parts_ = std::make_unique<Parts>(options, std::move(access), std::move(state), builder);
+  parts_->JoinCluster(options);
   for (const std::string& model : options.models) LoadModel(parts_->master, model);
   if (IsWatched(options)) {
     parts_->monitor.emplace(options.metrics, options.status_page,
@@ -170,13 +191,15 @@ Daemon::Daemon(const DaemonOptions& options) {
   int port = 0;
   builder.AddListeningPort(address.text(), parts_->transport, &port);
   CountReflection(parts_->admission, builder);
-  builder.RegisterService(&parts_->service).RegisterService(&parts_->health);
+  builder.RegisterService(&parts_->health);
+  if (options.is_worker) builder.RegisterService(&*parts_->worker);
+  if (!options.is_worker) builder.RegisterService(&parts_->service);
   if (serves_tensorflow) builder.RegisterService(&parts_->tensorflow);
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) Stop();  // Or the next daemon would take this for a crash.
   Require(parts_->server != nullptr, kNameTaken,
           "cannot listen on {}: it is in use, or not open to this process", address.text());
-  parts_->service.Start();
+  options.is_worker ? parts_->worker->AwaitUnaryCalls() : parts_->service.Start();
   parts_->health.AwaitCalls();
   if (serves_tensorflow) parts_->tensorflow.AwaitUnaryCalls();
   parts_->dispatcher.EnsurePolling();

@@ -30,10 +30,16 @@ struct DaemonOptions {
   double checkpoint_seconds = 60;
   // How long running calls may go on once the daemon is to stop.
   std::optional<double> drain_seconds;
+  // It serves masters in place of clients.
+  bool is_worker = false;
+  // Those of a master, and how long one may be silent before what it holds counts as lost.
+  std::vector<std::string> workers;
+  int worker_lease_seconds = 60;
   runtime::Master::Options master;
 };
 
-// Serves graphd.v1.Master, tensorflow.MasterService, health and reflection for as long as it lives.
+// Serves graphd.v1.Master, tensorflow.MasterService, health and reflection for as long as it lives;
+// as a worker, graphd.worker.v1.Worker in place of the first two.
 class Daemon {
  public:
   // Fails on an address that is not allowed or not free, and on a model or a state that it cannot

@@ -31,9 +31,11 @@ runtime::AttrValue Decode(const v1::Attr& attr, Session& session) {
       return wire::Decode(attr.shape());
     case v1::Attr::kTensor:
       return wire::Decode(attr.tensor(), session.account());
-    case v1::Attr::kHandle:
-      return kernels::Dense(session.handles().Find(attr.handle()),
-                            kernels::Workspace(session.account()));
+    case v1::Attr::kHandle: {
+      const kernels::Workspace workspace(session.account());
+      return kernels::Dense(runtime::Here(session.handles().Find(attr.handle()), workspace),
+                            workspace);
+    }
     case v1::Attr::kInts:
       return ToVector(attr.ints().values());
     case v1::Attr::kFloats:

@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <set>
 
 #include "runtime/core/error.h"
 
@@ -29,6 +31,19 @@ std::unique_ptr<addrinfo, void (*)(addrinfo*)> Resolve(const std::string& writte
   const int status = getaddrinfo(host.c_str(), nullptr, nullptr, &found);
   Require(status == 0, kBadRequest, "cannot resolve '{}': {}", host, gai_strerror(status));
   return {found, freeaddrinfo};
+}
+
+std::vector<std::string> NumericForms(const std::string& written, uint32_t port) {
+  std::vector<std::string> ipv4;
+  std::vector<std::string> ipv6;
+  const auto found = Resolve(written);
+  for (const addrinfo* info = found.get(); info != nullptr; info = info->ai_next) {
+    char host[NI_MAXHOST] = "";
+    getnameinfo(info->ai_addr, info->ai_addrlen, host, sizeof host, nullptr, 0, NI_NUMERICHOST);
+    info->ai_family == AF_INET ? ipv4.push_back(fmt::format("{}:{}", host, port))
+                               : ipv6.push_back(fmt::format("[{}]:{}", host, port));
+  }
+  return ipv4.empty() ? ipv6 : ipv4;
 }
 
 }  // namespace
@@ -57,15 +72,25 @@ bool ListenAddress::IsLocal() const {
   return true;
 }
 
+bool ListenAddress::has_name() const {
+  in_addr parsed{};
+  return !is_socket_file() && !host_.starts_with('[') &&
+         inet_pton(AF_INET, host_.c_str(), &parsed) != 1;
+}
+
 std::string ListenAddress::Numeric() const {
   Require(!is_socket_file(), kBadRequest, "expected HOST:PORT, got '{}'", text_);
-  const auto found = Resolve(host_);
-  const addrinfo* chosen = found.get();
-  while (chosen->ai_family != AF_INET && chosen->ai_next != nullptr) chosen = chosen->ai_next;
-  char host[NI_MAXHOST] = "";
-  getnameinfo(chosen->ai_addr, chosen->ai_addrlen, host, sizeof host, nullptr, 0, NI_NUMERICHOST);
-  return chosen->ai_family == AF_INET ? fmt::format("{}:{}", host, port_)
-                                      : fmt::format("[{}]:{}", host, port_);
+  return NumericForms(host_, port_).front();
+}
+
+std::vector<std::string> ListenAddress::AllNumeric() const {
+  try {
+    const std::vector<std::string> forms = NumericForms(host_, port_);
+    const std::set<std::string> distinct(forms.begin(), forms.end());
+    return {distinct.begin(), distinct.end()};
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 void ListenAddress::RequireFreeSocketFile() const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace graphd::server {
 
@@ -18,9 +19,13 @@ class ListenAddress {
 
   const std::string& text() const { return text_; }
   bool is_socket_file() const { return !socket_path_.empty(); }
+  // Its host is to be looked up.
+  bool has_name() const;
   const std::string& host() const { return host_; }
   // HOST:PORT with the host's first IP address, and one of IPv4 if there is any.
   std::string Numeric() const;
+  // The same for all the addresses of that family, in order; none if the name has none now.
+  std::vector<std::string> AllNumeric() const;
   // With the port that the system chose, if it was 0.
   std::string WithPort(int port) const;
 

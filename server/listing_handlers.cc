@@ -101,6 +101,7 @@ void Handle(Master& master, const Caller& caller, const v1::ListSessionsRequest&
 void Handle(Master& master, const Caller& caller, const v1::ListDevicesRequest&,
             v1::ListDevicesResponse& response) {
   for (DeviceId id = 0; id < master.devices().size(); ++id) {
+    if (!master.devices()[id].listed()) continue;
     auto& device = *response.add_devices();
     device.set_name(master.devices()[id].name());
     device.set_threads(master.devices()[id].threads());

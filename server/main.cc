@@ -89,6 +89,21 @@ void DeclareRestarts(CLI::App& app, DaemonOptions& daemon) {
       ->check(seconds);
 }
 
+void DeclareCluster(CLI::App& app, DaemonOptions& daemon) {
+  auto* workers = app.add_option("--workers", daemon.workers,
+                                 "The remote workers, or one name that resolves to all of them")
+                      ->type_name("ADDRESS,...")
+                      ->delimiter(',')
+                      ->default_str("");
+  app.add_option(
+         "--worker-lease-seconds", daemon.worker_lease_seconds,
+         "How long master and worker may be out of touch before the worker's tensors are lost")
+      ->check(CLI::Range(2, 1 << 20))
+      ->needs(workers);
+  app.add_flag("--worker", daemon.is_worker, "Work for masters, and serve no clients")
+      ->excludes("--workers", "--state-dir", "--model", "--data-dir", "--devices");
+}
+
 void Declare(CLI::App& app, Flags& flags) {
   runtime::Master::Options& master = flags.daemon.master;
   master.threads = AvailableCores();
@@ -103,7 +118,7 @@ void Declare(CLI::App& app, Flags& flags) {
   app.add_flag(
       "--insecure", flags.daemon.insecure,
       "Allow an address beyond loopback without credentials: nothing is encrypted or checked");
-  app.add_option("--devices", master.devices, "The workers, as cpu:COUNT");
+  app.add_option("--devices", master.devices, "The daemon's own devices, as cpu:COUNT");
   app.add_option("--threads", master.threads, "The most threads that one kernel uses")
       ->check(CLI::Range(1, 4096));
   DeclareLimits(app, master.limits);
@@ -115,6 +130,7 @@ void Declare(CLI::App& app, Flags& flags) {
   app.add_option("--data-dir", master.data_dir, "The one folder in which graphs may touch files")
       ->check(CLI::ExistingDirectory);
   DeclareRestarts(app, flags.daemon);
+  DeclareCluster(app, flags.daemon);
   app.add_flag_function(
       "--tensorflow,!--no-tensorflow",
       [&](int64_t votes) { flags.daemon.serves_tensorflow = votes > 0; },

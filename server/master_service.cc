@@ -1,27 +1,10 @@
 #include "server/master_service.h"
 
+#include "server/dispatch/transfer.h"
 #include "server/handlers.h"
 #include "server/streams.h"
 
 namespace graphd::server {
-namespace {
-
-auto ReaderOf(OpenCall& call, auto* stream) {
-  return [&call, stream](auto& message) {
-    if (!call.AwaitClient([&] { return stream->Read(&message); })) return false;
-    call.DropRequest();
-    call.HoldRequest(message.ByteSizeLong());
-    return true;
-  };
-}
-
-auto WriterOf(OpenCall& call, auto* stream) {
-  return [&call, stream](const auto& message) {
-    return call.AwaitClient([&] { return stream->Write(message); });
-  };
-}
-
-}  // namespace
 
 MasterService::MasterService(runtime::Master& master, Dispatcher& dispatcher, Admission& admission)
     : DispatchedService(dispatcher, admission), master_(master), stream_{dispatcher, admission} {
@@ -60,14 +43,14 @@ void MasterService::Start() {
 
 grpc::Status MasterService::Upload(Context* context, grpc::ServerReader<v1::UploadRequest>* stream,
                                    v1::UploadResponse* response) {
-  return Transfer("Upload", *context, [&](OpenCall& call, const Caller& caller) {
+  return Transfer(admission_, "Upload", *context, [&](OpenCall& call, const Caller& caller) {
     ServeUpload(master_, caller, ReaderOf(call, stream), *response);
   });
 }
 
 grpc::Status MasterService::Download(Context* context, const v1::DownloadRequest* request,
                                      grpc::ServerWriter<v1::DownloadResponse>* stream) {
-  return Transfer("Download", *context, [&](OpenCall& call, const Caller& caller) {
+  return Transfer(admission_, "Download", *context, [&](OpenCall& call, const Caller& caller) {
     call.HoldRequest(request->ByteSizeLong());
     ServeDownload(master_, caller, *request, WriterOf(call, stream));
   });
@@ -76,16 +59,9 @@ grpc::Status MasterService::Download(Context* context, const v1::DownloadRequest
 grpc::Status MasterService::ImportModel(
     Context* context,
     grpc::ServerReaderWriter<v1::ImportModelResponse, v1::ImportModelRequest>* stream) {
-  return Transfer("ImportModel", *context, [&](OpenCall& call, const Caller& caller) {
+  return Transfer(admission_, "ImportModel", *context, [&](OpenCall& call, const Caller& caller) {
     ServeImport(master_, caller, ReaderOf(call, stream), WriterOf(call, stream));
   });
-}
-
-grpc::Status MasterService::Transfer(std::string_view rpc, Context& context,
-                                     absl::FunctionRef<void(OpenCall&, const Caller&)> serve) {
-  OpenCall call(admission_, {rpc}, context);
-  return call.Conclude(call.Serve([&] { return context.IsCancelled(); },
-                                  [&](const Caller& caller) { serve(call, caller); }));
 }
 
 }  // namespace graphd::server

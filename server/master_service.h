@@ -27,9 +27,6 @@ class MasterService final : public DispatchedService<v1::Master> {
       Context* context,
       grpc::ServerReaderWriter<v1::ImportModelResponse, v1::ImportModelRequest>* stream) override;
 
-  Status Transfer(std::string_view rpc, Context& context,
-                  absl::FunctionRef<void(OpenCall&, const Caller&)> serve);
-
   runtime::Master& master_;
   StreamMethod stream_;
 };

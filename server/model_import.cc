@@ -1,3 +1,6 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
 #include <map>
 #include <set>
 
@@ -75,7 +78,10 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
   Require(read(first) && first.has_start(), kBadRequest, "an import begins with a start");
   const Request::Start& start = first.start();
   Require(!start.name().empty(), kBadRequest, "the model needs a name");
-  const std::optional<DeviceId> device = master.devices().Find(start.device());
+  std::vector<DeviceId> devices;
+  for (const auto name : absl::StrSplit(start.device(), ',', absl::SkipWhitespace())) {
+    devices.push_back(*master.devices().Find(std::string(absl::StripAsciiWhitespace(name))));
+  }
 
   // Until the model is whole it does not hold the session, which a stalled client would then pin.
   const Account account =
@@ -111,7 +117,7 @@ void ServeImport(runtime::Master& master, const Caller& caller, Reader<Request> 
     Call call(master, start.session_id(), caller);
     runtime::Session& session = call.session();
     call.AtMostOnce(start, response, [&] {
-      Encode(AddModel(session, std::move(model), start.name(), device, call.cancellation()),
+      Encode(AddModel(session, std::move(model), start.name(), devices, call.cancellation()),
              session.graph(), *response.mutable_model());
     });
   }

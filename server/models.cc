@@ -15,6 +15,8 @@
 namespace graphd::server {
 namespace {
 
+constexpr double kSmallestLayerBytes = 16 << 10;
+
 Tensor ReadFile(const std::filesystem::path& path, const Account& account) {
   std::optional<wire::ChunkAssembler> file;
   wire::ReadInChunks(path, [&](int64_t size, const std::string& chunk) {
@@ -25,15 +27,43 @@ Tensor ReadFile(const std::filesystem::path& path, const Account& account) {
   return std::move(*file).Finish();
 }
 
+// A weight counts for each node that reads it, since each of their devices will hold it.
+void Spread(runtime::Function& function, const std::vector<DeviceId>& devices) {
+  const auto weights_of = [](const runtime::Node& node) {
+    double bytes = 0;
+    for (const runtime::Endpoint input : node.inputs) {
+      if (input.node->Is("Const")) bytes += static_cast<double>(input.constant()->bytes());
+    }
+    return bytes;
+  };
+  double total = 1;
+  for (const auto& node : function.nodes) total += weights_of(*node);
+  double before = 0;
+  size_t place = 0;
+  for (const auto& node : function.nodes) {
+    if (node->Is("Const") || node->Is("Placeholder")) continue;
+    // A stretch ends only ahead of a large weight, and so cuts no attention in two.
+    if (const double bytes = weights_of(*node); bytes > 0) {
+      if (bytes >= kSmallestLayerBytes) {
+        place =
+            static_cast<size_t>((before + bytes / 2) / total * static_cast<double>(devices.size()));
+      }
+      before += bytes;
+    }
+    node->device = devices[place];
+  }
+}
+
 }  // namespace
 
 runtime::ModelNames AddModel(runtime::Session& session, runtime::Model model,
-                             const std::string& name, std::optional<DeviceId> device,
+                             const std::string& name, const std::vector<DeviceId>& devices,
                              Cancellation& cancellation) {
   runtime::ModelNames names{.function = name};
   runtime::Extension extension;
-  runtime::NodeSpec call{
-      .name = name + "/call", .op = "Call", .attrs = {{"f", name}}, .device = device};
+  runtime::NodeSpec call{.name = name + "/call", .op = "Call", .attrs = {{"f", name}}};
+  if (devices.size() == 1) call.device = devices[0];
+  if (devices.size() > 1) Spread(model.function, devices);
   for (size_t i = 0; i < model.input_names.size(); ++i) {
     const runtime::TensorType& type = model.function.parameters[i]->outputs[0];
     const std::string input = wire::AsUtf8(model.input_names[i]);
@@ -72,7 +102,7 @@ void LoadSharedModel(runtime::Master& master, const std::string& name,
       read(main_file), {.name = name},
       [&](const std::string& file) { return read(wire::FileBeside(main_file, file)); },
       holder->Workspace(never));
-  runtime::ModelNames names = AddModel(*holder, std::move(model), name, std::nullopt, never);
+  runtime::ModelNames names = AddModel(*holder, std::move(model), name, {}, never);
   master.Share(std::make_shared<runtime::SharedModel>(std::move(holder), std::move(names),
                                                       state::DigestOf(absl::StrJoin(digests, ""))));
   spdlog::info("model {} loaded: {} MiB", name, account->used() >> 20);

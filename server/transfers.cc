@@ -14,7 +14,7 @@ void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::Uploa
   const v1::UploadRequest::Header header = request.header();
   const Account account =
       Call(master, header.session_id(), caller, header.epoch()).session().account();
-  const DeviceId device = master.devices().Find(header.device()).value_or(0);
+  const std::optional<DeviceId> device = master.devices().Find(header.device());
   wire::ChunkAssembler assembler(wire::Decode(header.dtype()), wire::Decode(header.shape()),
                                  header.string_bytes(), account);
   assembler.Append(request.data());
@@ -25,10 +25,12 @@ void ServeUpload(runtime::Master& master, const Caller& caller, Reader<v1::Uploa
   }
   Require(!caller.gone(), kCancelled, "the upload was cancelled");
 
-  const runtime::Master::Use session = master.Find(caller.tenant, header.session_id());
+  Call call(master, header.session_id(), caller);
+  runtime::Session& session = call.session();
+  runtime::Worker& worker = master.devices()[device ? *device : session.home(call.cancellation())];
   Tensor tensor =
-      master.devices()[device].Receive(std::move(assembler).Finish(), session->account());
-  auto reservation = session->handles().Reserve(header.handle());
+      worker.Receive(std::move(assembler).Finish(), session.Workspace(call.cancellation()));
+  auto reservation = session.handles().Reserve(header.handle());
   Encode(reservation.handle(), tensor, master.devices(), *response.mutable_handle());
   response.set_epoch(master.epoch());
   std::move(reservation).Commit(std::move(tensor));
@@ -39,11 +41,12 @@ void ServeDownload(runtime::Master& master, const Caller& caller,
   v1::DownloadResponse response;
   Tensor flat;
   {
-    const runtime::Master::Use session = master.Find(caller.tenant, request.session_id());
-    RequireEpoch(master, request.epoch());
+    Call call(master, request.session_id(), caller, request.epoch());
+    const runtime::Master::Use& session = call.use();
+    const kernels::Workspace workspace = session->Workspace(call.cancellation());
     response.set_epoch(master.epoch());
     const Tensor tensor = session->handles().Find(request.handle());
-    flat = wire::Flatten(kernels::Dense(tensor, kernels::Workspace(session->account())),
+    flat = wire::Flatten(kernels::Dense(runtime::Here(tensor, workspace), workspace),
                          session->account());
     Encode(request.handle(), tensor, master.devices(), *response.mutable_handle());
     response.set_total_bytes(flat.bytes());

@@ -3,9 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
-
-#include "runtime/device/cpu_worker.h"
 
 namespace graphd::runtime {
 namespace {
@@ -14,7 +13,9 @@ constexpr int kMaxDevices = 256;
 
 std::string Canonical(std::string_view name) {
   const std::string lower = absl::AsciiStrToLower(std::string(name));
-  return std::string(absl::StripPrefix(absl::StripPrefix(lower, "/"), "device:"));
+  const std::string plain =
+      absl::StrReplaceAll(absl::StripPrefix(lower, "/"), {{"device:", ""}, {"replica:0/", ""}});
+  return plain.starts_with("job:") ? '/' + std::string(absl::StripSuffix(plain, "/cpu:0")) : plain;
 }
 
 }  // namespace
@@ -27,6 +28,7 @@ DeviceSet::DeviceSet(std::string_view description, int threads) : pool_(threads)
           kUnknownDevice, "devices are given as cpu:COUNT, with a count of 1 to {}, got '{}'",
           kMaxDevices, description);
   for (int id = 0; id < count; ++id) workers_.push_back(std::make_unique<CpuWorker>(id, pool_));
+  first_remote_ = static_cast<DeviceId>(count);
 }
 
 std::optional<DeviceId> DeviceSet::Find(std::string_view name) const {
@@ -35,9 +37,12 @@ std::optional<DeviceId> DeviceSet::Find(std::string_view name) const {
   for (int id = 0; id < size(); ++id) {
     if (workers_[id]->name() == canonical) return id;
   }
+  std::vector<std::string> names;
+  for (const auto& worker : workers_) {
+    if (worker->listed()) names.push_back(worker->name());
+  }
   Fail(kUnknownDevice, "there is no device '{}'; the daemon has {}", name,
-       absl::StrJoin(workers_, ", ",
-                     [](std::string* out, const auto& worker) { *out += worker->name(); }));
+       absl::StrJoin(names, ", "));
 }
 
 }  // namespace graphd::runtime

@@ -1,40 +1,30 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
-#include "runtime/core/cancellation.h"
 #include "runtime/graph/kernel_context.h"
 
 namespace graphd::runtime {
 
-// On whose behalf a worker works.
-struct WorkOrder {
-  const Account& account;
-  Cancellation& cancellation;
-  StepServices& services;
-  kernels::Companions* companions = nullptr;
-  bool alone = false;  // The work is a task of ShareOut, and the other threads have theirs.
-};
-
-// A device that holds tensors and computes nodes. The executor never looks at a tensor's elements:
-// it only has workers receive them and compute on them. So a worker may keep its elements on a GPU
-// or in another process, behind a Buffer of its own kind. Safe across threads.
+// A device that holds tensors: a CpuWorker, or a RemoteWorker in another process. The executor
+// never looks at a tensor's elements. Safe across threads.
 class Worker {
  public:
   virtual ~Worker() = default;
 
-  // "cpu:0".
+  // "cpu:0", "/job:worker/task:0".
   virtual const std::string& name() const = 0;
+  // 0 while it does not answer.
   virtual int threads() const = 0;
+  // False for a place that no worker has taken yet.
+  virtual bool listed() const { return true; }
 
   // The same value on this device, from a tensor on any other.
-  virtual Tensor Receive(Tensor tensor, const Account& account) = 0;
-
-  // Consumes `operands.inputs`, which are on this device, and leaves `operands.outputs` here too.
-  virtual void Compute(const Node& node, Operands& operands, const WorkOrder& order) = 0;
-  // Calls `task(i)` for every i in [0, count), across its threads.
-  virtual void ShareOut(int64_t count, absl::FunctionRef<void(int64_t)> task) = 0;
+  virtual Tensor Receive(Tensor tensor, const kernels::Workspace& workspace) = 0;
+  // The same, for a tensor of this process, which need not move before it is used.
+  virtual Tensor Adopt(Tensor tensor, const Account& account) {
+    return Receive(std::move(tensor), kernels::Workspace(account));
+  }
 };
 
 }  // namespace graphd::runtime

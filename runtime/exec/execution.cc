@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "runtime/exec/abreast.h"
 #include "runtime/exec/node_watcher.h"
 #include "runtime/exec/route.h"
 #include "runtime/exec/sliced_stretch.h"
@@ -39,14 +40,19 @@ class Services : public StepServices {
 
 // A node that names no device runs where its largest input is. That is decided now rather than in
 // the plan, which therefore serves handles on any device. Constants are at home everywhere.
-DeviceId ChooseDevice(const Step& step, const std::vector<Tensor>& inputs) {
+DeviceId ChooseDevice(const Step& step, const std::vector<Tensor>& inputs,
+                      const DeviceSet& devices) {
   if (step.node->device) return *step.node->device;
   const Tensor* largest = nullptr;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (step.inputs[i].constant != nullptr) continue;
+    if (step.inputs[i].constant != nullptr || devices.IsRemote(inputs[i].device())) continue;
     if (largest == nullptr || inputs[i].bytes() > largest->bytes()) largest = &inputs[i];
   }
   return largest != nullptr ? largest->device() : 0;
+}
+
+bool OnlyHandsOn(const Node& node) {
+  return node.Is("GetSessionHandle") || node.Is("If") || node.Is("While");
 }
 
 void Record(const Step& step, std::string_view device, Trace::Clock::time_point start,
@@ -74,12 +80,13 @@ void Execution::CheckFeed(int index, const Tensor& tensor, std::string_view role
 
 void Execution::Feed(int index, Tensor tensor, Environment& environment) {
   if (const auto device = plan_.draft.feeds[index]->device; device && *device != tensor.device()) {
-    tensor = environment.devices[*device].Receive(std::move(tensor), environment.account);
+    tensor = environment.devices[*device].Receive(std::move(tensor), environment.workspace());
   }
   Write(plan_.feeds[index], tensor);
 }
 
 void Execution::RunStep(const Step& step, Environment& environment) {
+  if (step.segments_abreast > 0) return RunSegments({&step, 1}, environment);
   const Node& node = *step.node;
   environment.cancellation.Check();
   NodeWatcher* const watcher = NodeWatcher::current;
@@ -87,7 +94,7 @@ void Execution::RunStep(const Step& step, Environment& environment) {
       environment.trace || watcher ? Trace::Clock::now() : Trace::Clock::time_point();
   try {
     for (const Source source : step.inputs) Read(source, operands_.inputs);
-    Worker& worker = MoveInputsToWorker(step, environment);
+    CpuWorker& worker = MoveInputsToWorker(step, environment);
     Services services(plan_, environment);
     auto* companions =
         companions_ && step.product >= 0 ? companions_->Approach(step.product) : nullptr;
@@ -129,6 +136,9 @@ void Execution::Run(std::vector<Tensor>& values, std::string_view role, Environm
     const std::span stretch(step, step->image_steps);
     if (!stretch.empty() && SlicedStretch(*this, stretch, environment).TryToRun()) {
       step += std::ssize(stretch);
+    } else if (const int abreast = step->segments_abreast; abreast > 1) {
+      RunSegments(std::span(step, abreast), environment);
+      step += abreast;
     } else {
       RunStep(*step++, environment);
     }
@@ -149,12 +159,28 @@ void Execution::Write(Destination destination, Tensor& tensor) {
   slots_[destination.slot].reads_left = destination.reads;
 }
 
-Worker& Execution::MoveInputsToWorker(const Step& step, Environment& environment) {
-  if (environment.devices.size() == 1) return environment.devices[0];
-  const DeviceId device = ChooseDevice(step, operands_.inputs);
-  Worker& worker = environment.devices[device];
+void Execution::RunSegments(std::span<const Step> steps, Environment& environment) {
+  std::vector<std::vector<Tensor>> values(steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const Source source : steps[i].inputs) Read(source, values[i]);
+  }
+  RunAbreast(steps.size(), environment, [&](size_t i, Environment& own) {
+    own.segments->RunSegment(*steps[i].node, values[i], own);
+  });
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (size_t j = 0; j < values[i].size(); ++j) Write(steps[i].outputs[j], values[i][j]);
+  }
+}
+
+CpuWorker& Execution::MoveInputsToWorker(const Step& step, Environment& environment) {
+  const DeviceSet& devices = environment.devices;
+  if (devices.size() == 1) return devices.cpu(0);
+  const DeviceId device = ChooseDevice(step, operands_.inputs, devices);
+  CpuWorker& worker = devices.cpu(device);
   for (Tensor& input : operands_.inputs) {
-    if (input.device() != device) input = worker.Receive(std::move(input), environment.account);
+    if (input.device() == device) continue;
+    if (devices.IsRemote(input.device()) && OnlyHandsOn(*step.node)) continue;
+    input = worker.Receive(std::move(input), environment.workspace());
   }
   return worker;
 }

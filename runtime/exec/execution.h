@@ -11,6 +11,17 @@
 
 namespace graphd::runtime {
 
+struct Environment;
+
+// Has remote workers run the segments of a plan.
+class SegmentRunner {
+ public:
+  virtual ~SegmentRunner() = default;
+  // Replaces the arguments in `values`, which may be anywhere, with the results.
+  virtual void RunSegment(const Node& segment, std::vector<Tensor>& values,
+                          Environment& environment) = 0;
+};
+
 // What one call lends to the steps that it runs.
 struct Environment {
   const DeviceSet& devices;
@@ -20,8 +31,13 @@ struct Environment {
   Trace* trace = nullptr;
   kernels::Batcher* batcher = nullptr;  // Null if products are not to be shared with other runs.
   bool alone = false;                   // See WorkOrder.
+  SegmentRunner* segments = nullptr;
   int64_t nodes_executed = 0;
   int64_t products_shared = 0;
+
+  kernels::Workspace workspace() const {
+    return kernels::Workspace(account, nullptr, &cancellation);
+  }
 };
 
 // One run of a plan. All of its state is here and none on a stack, so it can rest between any two
@@ -55,7 +71,8 @@ class Execution {
 
   void Read(Source source, std::vector<Tensor>& values);
   void Write(Destination destination, Tensor& tensor);
-  Worker& MoveInputsToWorker(const Step& step, Environment& environment);
+  void RunSegments(std::span<const Step> steps, Environment& environment);
+  CpuWorker& MoveInputsToWorker(const Step& step, Environment& environment);
 
   const Plan& plan_;
   std::vector<Slot> slots_;

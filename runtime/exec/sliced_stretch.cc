@@ -20,7 +20,7 @@ bool SlicedStretch::TryToRun() {
   if (first.constant == nullptr && whole_.slots_[first.slot].tensor.dim(0) < 2) return false;
   FindInputs();
   const int64_t step = ImagesPerSlice();
-  Worker& worker = environment_.devices[device_];
+  CpuWorker& worker = environment_.devices.cpu(device_);
   const int64_t slices = images_ / step / worker.threads() * worker.threads();
   if (slices < 2) return false;
   try {

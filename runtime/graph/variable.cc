@@ -15,9 +15,31 @@ bool Variable::initialized() const {
   return static_cast<bool>(value_);
 }
 
-std::pair<Tensor, uint64_t> Variable::Peek() const {
+std::pair<Tensor, uint64_t> Variable::Peek(const kernels::Workspace& workspace) const {
+  std::unique_lock lock(mutex_);
+  if (const std::shared_ptr<Twin> twin = twin_) {
+    const uint64_t earlier = changes_;
+    lock.unlock();
+    auto [value, changes] = twin->Peek(workspace);
+    return {std::move(value), earlier + changes};
+  }
+  Tensor value = value_;
+  if (device_) value.set_device(*device_);
+  return {std::move(value), changes_};
+}
+
+DeviceId Variable::Pin(DeviceId wanted) {
   const std::lock_guard lock(mutex_);
-  return {value_, changes_};
+  if (!device_) device_ = wanted;
+  return *device_;
+}
+
+std::shared_ptr<Variable::Twin> Variable::Entrust(
+    absl::FunctionRef<std::shared_ptr<Twin>(const Tensor&)> make) {
+  const std::lock_guard lock(mutex_);
+  if (!twin_) twin_ = make(value_);
+  value_ = {};
+  return twin_;
 }
 
 Tensor Variable::Read() const {
@@ -63,6 +85,8 @@ void Variable::Update(const kernels::Workspace& workspace,
 }
 
 void Variable::RequireValue() const {
+  Require(!twin_, kUnsupported, "variable '{}' is on a remote worker, and only that can use it",
+          name_);
   Require(static_cast<bool>(value_), kUninitialized, "variable '{}' has not been assigned a value",
           name_);
 }

@@ -14,6 +14,8 @@
 
 namespace graphd::runtime {
 
+struct Placement;
+
 // Where a running plan finds a value.
 struct Source {
   const Tensor* constant = nullptr;
@@ -35,6 +37,8 @@ struct Step {
   int product = -1;  // Its place among the plan's products, if it is one.
   // So many steps from this one on give the same if they run on slices of their inputs' first axis.
   int image_steps = 0;
+  // For a segment: so many from this one on may run at once, each on its remote worker.
+  int segments_abreast = 0;
 };
 
 // What may be the weights of a product, which other runs could be multiplying by too.
@@ -61,8 +65,10 @@ struct Plan {
   std::optional<Error> fault;
 };
 
-// Fails, naming them, if the cut needs placeholders that it does not feed.
-std::shared_ptr<const Plan> MakePlan(const Cut& cut, const PlanOptions& options);
+// Fails, naming them, if the cut needs placeholders that it does not feed. A daemon that has
+// remote workers gives a `placement`.
+std::shared_ptr<const Plan> MakePlan(const Cut& cut, const PlanOptions& options,
+                                     const Placement* placement = nullptr);
 
 // "'a', 'b'", for errors.
 std::string QuotedNames(const std::vector<const Node*>& nodes);

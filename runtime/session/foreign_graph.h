@@ -15,7 +15,8 @@ class ForeignGraph {
 
   // The plan stays valid however the graph grows.
   virtual std::shared_ptr<const Plan> PlanFor(const Signature& signature,
-                                              const PlanOptions& options) const = 0;
+                                              const PlanOptions& options,
+                                              const Placement* placement) const = 0;
   virtual Graph::Size size() const = 0;
 };
 

@@ -46,18 +46,21 @@ std::vector<Fetched> HandleExchange::Finish(std::vector<Tensor> values, StepStat
   std::vector<Fetched> results(values.size());
   int64_t room = request_.reply_bytes;
   for (size_t i = 0; i < values.size(); ++i) {
-    const bool keeps_room = request_.fetches[i].keep && kernels::IsAppended(values[i]);
-    Tensor& value = results[i].value =
-        keeps_room ? values[i] : kernels::Dense(values[i], workspace);
-    if (!request_.fetches[i].keep) {
-      if (const int64_t bytes = request_.bytes_in_reply(value); bytes <= room) {
+    const bool keep = request_.fetches[i].keep;
+    if (!keep && values[i].bytes() <= room) values[i] = Here(values[i], workspace);
+    const bool as_it_is =
+        RemoteBuffer::Of(values[i]) != nullptr || (keep && kernels::IsAppended(values[i]));
+    Tensor& value = results[i].value = as_it_is ? values[i] : kernels::Dense(values[i], workspace);
+    if (!keep) {
+      if (const int64_t bytes = as_it_is ? value.bytes() : request_.bytes_in_reply(value);
+          bytes <= room) {
         room -= bytes;
         reservations_[i].reset();
         continue;
       }
       if (!reservations_[i]) reservations_[i].emplace(handles_.Reserve(""));
     }
-    if (!keeps_room) value = kernels::Compact(value, workspace);
+    if (!as_it_is) value = kernels::Compact(value, workspace);
     results[i].handle = reservations_[i]->handle();
   }
 

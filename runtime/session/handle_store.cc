@@ -44,6 +44,9 @@ Tensor HandleStore::Find(std::string_view handle) const {
   if (const auto entry = tensors_.find(*name); entry != tensors_.end()) {
     Require(static_cast<bool>(entry->second), kHandleNotMade,
             "handle '{}' is not made yet: the call that makes it has not finished", handle);
+    if (const auto* remote = RemoteBuffer::Of(entry->second); remote != nullptr && remote->lost()) {
+      Fail(kHandleLost, "handle '{}' was lost with {}", handle, remote->worker());
+    }
     return entry->second;
   }
   Require(!namer_.IsFromEarlierEpoch(*name) || used_.Contains(*name), kHandleLost,
@@ -111,7 +114,8 @@ std::vector<std::pair<Name, Tensor>> HandleStore::contents() const {
   const std::lock_guard lock(mutex_);
   handles.reserve(totals_.handles);
   for (const auto& [name, tensor] : tensors_) {
-    if (tensor) handles.emplace_back(name, tensor);
+    const RemoteBuffer* remote = RemoteBuffer::Of(tensor);
+    if (tensor && (remote == nullptr || !remote->lost())) handles.emplace_back(name, tensor);
   }
   return handles;
 }

@@ -8,12 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/core/tensor.h"
+#include "runtime/device/remote_buffer.h"
 #include "runtime/session/names.h"
 
 namespace graphd::runtime {
-
-inline constexpr Reason kHandleLost{"HANDLE_LOST", Code::kNotFound};
 
 // The tensors that a session keeps for its clients. A handle is reserved, then made or abandoned,
 // then released; its name never comes back. Safe across threads.

@@ -59,7 +59,7 @@ Master::Master(Options options)
       devices_(options_.devices, options_.threads),
       account_(std::make_shared<MemoryAccount>(nullptr, options_.limits.memory,
                                                "the daemon's --memory-limit")),
-      model_tenant_{.account = account_},
+      model_tenant_{.account = account_, .daemon_account = *account_},
       reaper_([this] { ExpireLeases(); }) {}
 
 Master::~Master() {
@@ -200,7 +200,8 @@ Master::Tenancy& Master::TenancyOf(std::string_view tenant) {
   const auto account = std::make_shared<MemoryAccount>(account_, limits().tenant_memory,
                                                        "the tenant's --tenant-memory-limit");
   Tenancy tenancy;
-  tenancy.tenant.reset(new Tenant{std::string(tenant), account, DataDirOf(tenant, options_)});
+  tenancy.tenant.reset(
+      new Tenant{std::string(tenant), account, *account_, DataDirOf(tenant, options_)});
   tenancy.of_ended.tenant = tenancy.tenant.get();
   return tenancies_.emplace(tenant, std::move(tenancy)).first->second;
 }

@@ -20,10 +20,14 @@ class RandomStreams {
 
   // Takes `count` positions, and returns the first.
   uint64_t Advance(std::string_view stream, uint64_t count);
+  // Moves a stream on to `position`, unless it is past that.
+  void Reach(std::string_view stream, uint64_t position);
   uint64_t seed() const { return seed_; }
   Positions positions() const;
 
  private:
+  uint64_t& PositionOf(std::string_view stream);  // Needs the lock.
+
   const uint64_t seed_;
   mutable std::mutex mutex_;
   Positions positions_;

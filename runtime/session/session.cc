@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/session/handle_exchange.h"
+#include "runtime/session/remote_worker.h"
 #include "runtime/session/shared_model.h"
 
 namespace graphd::runtime {
@@ -36,6 +37,40 @@ std::string KeyOf(const Signature& signature, bool partial) {
   return key;
 }
 
+// Sizes count only for which device has the most, or a cache that grows would be planned anew.
+std::string KeyOf(const Placement& placement) {
+  std::map<DeviceId, int64_t> bytes;
+  std::string key = std::to_string(placement.home);
+  for (const Residence& feed : placement.feeds) {
+    key += feed.device ? ' ' + std::to_string(*feed.device) : " -";
+    if (feed.device) bytes[*feed.device] += feed.bytes;
+  }
+  const auto most = std::ranges::max_element(bytes, {}, [](auto& entry) { return entry.second; });
+  return most != bytes.end() ? key + '/' + std::to_string(most->first) : key;
+}
+
+std::vector<Residence> ResidencesOf(const StepRequest& request, const std::vector<Tensor>& values) {
+  std::vector<Residence> feeds;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool resides = !request.feeds[i].handle.empty();
+    feeds.push_back(
+        {resides ? std::optional(values[i].device()) : std::nullopt, values[i].bytes()});
+  }
+  return feeds;
+}
+
+// For a kernel that calls no function.
+class StateOnly : public StepServices {
+ public:
+  explicit StateOnly(StepState state) : state_(std::move(state)) {}
+
+  SessionState& session() override { return state_; }
+  std::unique_ptr<Callable> Prepare(const Function&) override { return nullptr; }
+
+ private:
+  StepState state_;
+};
+
 }  // namespace
 
 Session::Session(DeviceSet& devices, Tenant& tenant, const Limits& limits, int64_t epoch,
@@ -57,7 +92,9 @@ int64_t Session::Extend(Extension extension, Cancellation& cancellation) {
 std::vector<Fetched> Session::Run(StepRequest request, Cancellation& cancellation, Trace* trace) {
   HandleExchange exchange(handles_, request);
   std::vector<Tensor> feeds = exchange.Begin();
-  const std::shared_ptr<const Plan> plan = PlanFor(SignatureOf(request), false, cancellation);
+  const std::shared_ptr<const Plan> plan =
+      PlanFor(SignatureOf(request), false, cancellation,
+              devices_.has_remotes() ? ResidencesOf(request, feeds) : std::vector<Residence>());
   // Any other run changes nothing that matters before its end, and holds up no snapshot.
   std::optional<Gate::Pass> pass;
   if (plan->stateful || exchange.ReleasesAFeed()) pass.emplace(gate_, cancellation);
@@ -114,7 +151,7 @@ Snapshot Session::TakeSnapshot(Cancellation& cancellation) {
   Snapshot snapshot;
   gate_.WhenQuiet(cancellation, [&] {
     snapshot.handles = handles_.contents();
-    snapshot.variables = setup_.variables->contents();
+    snapshot.variables = setup_.variables->contents(kernels::Workspace(account_));
     snapshot.random_positions = random_.positions();
     // Last, since a handle may be released as soon as a constant holds its tensor.
     snapshot.graph = graph_size();
@@ -174,22 +211,55 @@ bool Session::CanSharePlan(const Cut& cut) const {
 }
 
 std::shared_ptr<const Plan> Session::PlanFor(const Signature& signature, bool partial,
-                                             Cancellation& cancellation) {
-  return plans_.Find(KeyOf(signature, partial), [&] {
+                                             Cancellation& cancellation,
+                                             std::vector<Residence> feeds) {
+  if (!devices_.has_remotes()) return FindPlan(signature, partial, cancellation, nullptr);
+  const Placement placement{devices_.first_remote(), home(cancellation), std::move(feeds),
+                            std::bind_front(&Session::PinVariable, this), setup_.disabled_passes};
+  return FindPlan(signature, partial, cancellation, &placement);
+}
+
+std::shared_ptr<const Plan> Session::FindPlan(const Signature& signature, bool partial,
+                                              Cancellation& cancellation,
+                                              const Placement* placement) {
+  std::string key = KeyOf(signature, partial);
+  if (placement != nullptr) key += KeyOf(*placement);
+  return plans_.Find(key, [&] {
     const kernels::Workspace workspace = Workspace(cancellation);
     const PlanOptions options{passes_, graph_.constants(), workspace, partial};
-    if (foreign_graph() != nullptr)
-      return plans_.Charged(foreign_graph()->PlanFor(signature, options));
+    if (foreign_graph() != nullptr) {
+      return plans_.Charged(foreign_graph()->PlanFor(signature, options, placement));
+    }
     const Cut cut = Resolve(signature);
-    if (CanSharePlan(cut)) return model()->holder().PlanFor(signature, partial, cancellation);
-    return plans_.Charged(MakePlan(cut, options));
+    if (CanSharePlan(cut))
+      return model()->holder().FindPlan(signature, partial, cancellation, placement);
+    return plans_.Charged(MakePlan(cut, options, placement));
   });
+}
+
+DeviceId Session::PinVariable(const Node& handle, DeviceId wanted) {
+  StateOnly services(NewStepState());
+  Operands operands;
+  KernelContext::Run(handle, operands, kernels::Workspace(account_), &services);
+  return Variable::In(operands.outputs[0]).Pin(wanted);
+}
+
+void Session::RunSegment(const Node& segment, std::vector<Tensor>& values,
+                         Environment& environment) {
+  static_cast<RemoteWorker&>(devices_[*segment.device])
+      .RunSegment(segment, values, *this, environment);
+}
+
+int64_t Session::headroom() const {
+  const auto room = [](const MemoryAccount& account) { return account.limit() - account.used(); };
+  return std::min({room(*account_), room(*tenant_.account), room(tenant_.daemon_account)});
 }
 
 std::vector<Tensor> Session::Execute(StepState& state, Cancellation& cancellation, Trace* trace,
                                      absl::FunctionRef<std::vector<Tensor>(Environment&)> run) {
   Environment environment{devices_, state, account_, cancellation, trace};
   if (!setup_.repeatable) environment.batcher = &tenant_.batcher;
+  environment.segments = this;
   const absl::Cleanup count = [&] {
     ++steps_;
     nodes_executed_ += environment.nodes_executed;

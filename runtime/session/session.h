@@ -8,10 +8,12 @@
 
 #include "runtime/exec/execution.h"
 #include "runtime/graph/graph.h"
+#include "runtime/plan/split/placement.h"
 #include "runtime/session/answer_store.h"
 #include "runtime/session/foreign_graph.h"
 #include "runtime/session/gate.h"
 #include "runtime/session/handle_store.h"
+#include "runtime/session/home.h"
 #include "runtime/session/limits.h"
 #include "runtime/session/partial_run_table.h"
 #include "runtime/session/plan_cache.h"
@@ -43,7 +45,7 @@ struct PartialStepResult {
 
 // A graph and all that running it leaves behind. Any number of calls may go on at once: each part
 // has its own lock, and none is held while nodes are planned or run.
-class Session {
+class Session : SegmentRunner {
  public:
   struct Setup {
     std::vector<std::string> disabled_passes = {};
@@ -74,9 +76,14 @@ class Session {
                                    Cancellation& cancellation, Trace* trace = nullptr);
   void AbortPartialRun(std::string_view id) { partial_runs_.Remove(id); }
 
-  // From the cache, or made now.
+  // From the cache, or made now. With remote workers, it depends on where the `feeds` are.
   std::shared_ptr<const Plan> PlanFor(const Signature& signature, bool partial,
-                                      Cancellation& cancellation);
+                                      Cancellation& cancellation,
+                                      std::vector<Residence> feeds = {});
+  // Where a tensor goes for which no device is named.
+  DeviceId home(Cancellation& cancellation) { return home_.Find(cancellation); }
+  // What it can still be charged.
+  int64_t headroom() const;
 
   // Rises with whatever would change a snapshot.
   uint64_t changes() const;
@@ -115,6 +122,11 @@ class Session {
     return {handles_, *setup_.variables, random_, tenant_.data_dir, account_, bookkeeping_};
   }
   Graph::Size graph_size() const;
+  std::shared_ptr<const Plan> FindPlan(const Signature& signature, bool partial,
+                                       Cancellation& cancellation, const Placement* placement);
+  DeviceId PinVariable(const Node& handle, DeviceId wanted);
+  void RunSegment(const Node& segment, std::vector<Tensor>& values,
+                  Environment& environment) override;
   Cut Resolve(const Signature& signature) const;
   bool CanSharePlan(const Cut& cut) const;
   // Calls `run`, and counts what it executes even if it fails.
@@ -136,6 +148,7 @@ class Session {
   PartialRunTable partial_runs_{namer_, bookkeeping_};
   AnswerStore answers_;
   Gate gate_;
+  Home home_{devices_};
   std::atomic<bool> ended_ = false;
   std::atomic<uint64_t> stateful_steps_ = 0;
   std::atomic<int64_t> steps_ = 0;

@@ -12,6 +12,7 @@ namespace graphd::runtime {
 struct Tenant {
   const std::string name;
   const Account account;
+  const MemoryAccount& daemon_account;
   // The absolute path of the one folder in which its ops may touch files; empty if there is none.
   const std::string data_dir;
   // Those of TensorFlow's sessions, which outlive them.

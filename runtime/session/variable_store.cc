@@ -25,12 +25,17 @@ int64_t VariableStore::size() const {
   return std::ssize(variables_);
 }
 
-std::vector<VariableStore::State> VariableStore::contents() const {
+std::vector<VariableStore::State> VariableStore::contents(
+    const kernels::Workspace& workspace) const {
+  std::vector<std::shared_ptr<Variable>> variables;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [name, entry] : variables_) variables.push_back(entry.variable);
+  }
   std::vector<State> states;
-  const std::lock_guard lock(mutex_);
-  for (const auto& [name, entry] : variables_) {
-    auto [value, changes] = entry.variable->Peek();
-    states.push_back({name, entry.variable->type(), std::move(value), changes});
+  for (const auto& variable : variables) {
+    auto [value, changes] = variable->Peek(workspace);
+    states.push_back({variable->name(), variable->type(), std::move(value), changes});
   }
   return states;
 }

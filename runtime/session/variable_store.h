@@ -37,7 +37,7 @@ class VariableStore {
   void Clear(std::string_view container);
   int64_t size() const;
   // By name.
-  std::vector<State> contents() const;
+  std::vector<State> contents(const kernels::Workspace& workspace) const;
 
  private:
   struct Entry {

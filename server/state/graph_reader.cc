@@ -21,7 +21,7 @@ runtime::Endpoint GraphReader::Scope::Find(const stored::Endpoint& message) cons
   return {&node, message.index()};
 }
 
-void GraphReader::Restore(const stored::Graph& message) && {
+void GraphReader::Restore(const stored::Graph& message) {
   std::vector<runtime::FunctionPtr> functions;
   for (const Digest& digest : message.functions()) functions.push_back(GetFunction(digest));
   Scope scope{graph_.Nodes(0, graph_.size().nodes)};

@@ -11,12 +11,13 @@ namespace graphd::server::state {
 // Makes nodes and functions from their stored form, and checks them as if a client had sent them.
 class GraphReader {
  public:
-  // They are for `graph`, which has nothing yet but its base.
+  // They are for `graph`, which has nothing yet but its base. Each is added to `charge`.
   GraphReader(ValueReader& values, runtime::Graph& graph, const kernels::Workspace& workspace,
-              const Account& bookkeeping)
-      : values_(values), graph_(graph), workspace_(workspace), charge_(bookkeeping) {}
+              Charge& charge)
+      : values_(values), graph_(graph), workspace_(workspace), charge_(charge) {}
 
-  void Restore(const stored::Graph& message) &&;
+  void Restore(const stored::Graph& message);
+  runtime::FunctionPtr GetFunction(const Digest& digest);
 
  private:
   // The nodes so far, by number.
@@ -28,7 +29,6 @@ class GraphReader {
     runtime::Endpoint Find(const stored::Endpoint& message) const;
   };
 
-  runtime::FunctionPtr GetFunction(const Digest& digest);
   void Append(const stored::NodeList& list, Scope& scope);
   void Append(const stored::Node& message, Scope& scope);
   runtime::AttrValue Decode(const stored::Attr& message);
@@ -36,7 +36,7 @@ class GraphReader {
   ValueReader& values_;
   runtime::Graph& graph_;
   const kernels::Workspace& workspace_;
-  Charge charge_;
+  Charge& charge_;
   std::map<Digest, runtime::FunctionPtr> functions_;
   int depth_ = 0;
 };

@@ -16,7 +16,7 @@ void EncodeEndpoint(runtime::Endpoint endpoint, stored::Endpoint& message) {
 
 }  // namespace
 
-GraphWriter::GraphWriter(BlobSink& blobs, const runtime::DeviceSet& devices,
+GraphWriter::GraphWriter(BlobSink& blobs, const runtime::DeviceSet* devices,
                          const runtime::Graph* base)
     : blobs_(blobs), devices_(devices) {
   if (base == nullptr) return;
@@ -72,7 +72,7 @@ void GraphWriter::Encode(const runtime::Node& node, stored::Node& message) {
   }
   for (const runtime::Endpoint input : node.inputs) EncodeEndpoint(input, *message.add_inputs());
   for (const runtime::Node* input : node.control_inputs) message.add_control_inputs(input->id);
-  if (node.device) message.set_device(devices_[*node.device].name());
+  if (node.device && devices_ != nullptr) message.set_device((*devices_)[*node.device].name());
 }
 
 // An optional type, tensor or function that is absent leaves the message without a value.

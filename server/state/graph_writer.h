@@ -14,9 +14,9 @@ namespace graphd::server::state {
 // therefore stay in the sink, and outlive this writer.
 class GraphWriter {
  public:
-  // The reader will have `base` too, if it is given.
-  GraphWriter(BlobSink& blobs, const runtime::DeviceSet& devices,
-              const runtime::Graph* base = nullptr);
+  // Without `devices`, the nodes lose theirs. The reader will have `base` too, if it is given.
+  explicit GraphWriter(BlobSink& blobs, const runtime::DeviceSet* devices = nullptr,
+                       const runtime::Graph* base = nullptr);
 
   // The graph as it was at `size`. Each call costs what the same graph has gained since the last.
   stored::Graph Encode(const runtime::Graph& graph, runtime::Graph::Size size);
@@ -29,7 +29,7 @@ class GraphWriter {
   void Encode(const runtime::AttrValue& value, stored::Attr& message);
 
   BlobSink& blobs_;
-  const runtime::DeviceSet& devices_;
+  const runtime::DeviceSet* const devices_;
   std::vector<runtime::FunctionPtr> base_functions_;
   int64_t next_node_ = 0;
   stored::NodeList nodes_;  // Of the graph, up to next_node_.

@@ -40,7 +40,9 @@ void RestoreVariables(const stored::Page& page, ValueReader& values, runtime::Va
                                    wire::Decode(message.type().shape())};
     const auto variable = store.Find(message.name(), type, bookkeeping);
     if (!message.has_value()) continue;
-    variable->Assign(values.Decode(message.value()), kernels::Workspace(account));
+    const Tensor value = values.Decode(message.value());
+    variable->Assign(value, kernels::Workspace(account));
+    if (values.devices().has_remotes()) variable->Pin(value.device());
   }
 }
 
@@ -91,7 +93,8 @@ void Restore(const stored::Session& checkpoint, BlobSource& blobs, KnownBases& b
   if (checkpoint.has_graph()) {
     Cancellation never;
     const kernels::Workspace workspace = session->Workspace(never);
-    GraphReader(values, session->graph(), workspace, session->bookkeeping())
+    Charge charge(session->bookkeeping());
+    GraphReader(values, session->graph(), workspace, charge)
         .Restore(blobs.GetMessage<stored::Graph>(checkpoint.graph()));
   }
   if (checkpoint.epoch() == master.epoch()) session->Resume(Decode(checkpoint.ledger()));

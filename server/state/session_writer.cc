@@ -29,7 +29,7 @@ stored::Session HeaderOf(const runtime::Master::Summary& summary) {
 
 SessionWriter::SessionWriter(SessionFolder& folder, const runtime::Session& session)
     : folder_(folder),
-      graph_(graph_blobs_, session.devices(),
+      graph_(graph_blobs_, &session.devices(),
              session.model() != nullptr ? &session.model()->holder().graph() : nullptr),
       pages_(*this, session.devices(), session.account().get()) {}
 
@@ -70,7 +70,9 @@ int64_t WriteSharedVariables(SessionFolder& folder, const runtime::Tenant& tenan
   checkpoint.set_epoch(epoch);
   Digests needed;
   PageWriter pages(folder, devices, nullptr);
-  for (Digest& page : pages.Put({.variables = tenant.shared_variables->contents()}, needed)) {
+  for (Digest& page : pages.Put(
+           {.variables = tenant.shared_variables->contents(kernels::Workspace(tenant.account))},
+           needed)) {
     checkpoint.add_pages(std::move(page));
   }
   return folder.Commit(checkpoint, needed);

@@ -5,6 +5,7 @@
 #include "proto/wire/chunks.h"
 #include "proto/wire/tensor_codec.h"
 #include "runtime/core/constant_buffer.h"
+#include "runtime/device/remote_buffer.h"
 #include "runtime/kernels/movement/append.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
@@ -27,8 +28,9 @@ Tensor WithAxisFirst(const Tensor& tensor, int axis) {
 Tensor Flatten(const Tensor& tensor, const Tensor& in_order, stored::Tensor& message) {
   message.set_dtype(wire::Encode(tensor.dtype()));
   wire::Encode(tensor.shape(), *message.mutable_shape());
-  Tensor flat =
-      wire::Flatten(kernels::Dense(ConstantBuffer::Borrow(in_order), kernels::Workspace()));
+  const kernels::Workspace workspace;
+  const Tensor local = ConstantBuffer::Borrow(runtime::Here(in_order, workspace));
+  Tensor flat = wire::Flatten(kernels::Dense(local, workspace));
   message.set_bytes(flat.bytes());
   return flat;
 }
@@ -75,8 +77,7 @@ void EncodeAlone(const Tensor& tensor, BlobSink& blobs, stored::Value& message) 
 
 Tensor ValueReader::Decode(const stored::Value& message) {
   Tensor tensor = message.has_view() ? Decode(message.view()) : Decode(message.tensor());
-  tensor.set_device(devices_.Find(message.device()).value_or(0));
-  return tensor;
+  return devices_[devices_.Find(message.device()).value_or(0)].Adopt(std::move(tensor), account_);
 }
 
 Tensor ValueReader::Decode(const stored::Tensor& message) {

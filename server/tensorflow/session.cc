@@ -69,7 +69,8 @@ int64_t SessionExtras::Extend(tensorflow::GraphDef& graph, int64_t expected_vers
 }
 
 std::shared_ptr<const runtime::Plan> SessionExtras::PlanFor(
-    const runtime::Signature& signature, const runtime::PlanOptions& options) const {
+    const runtime::Signature& signature, const runtime::PlanOptions& options,
+    const runtime::Placement* placement) const {
   const auto place = [&](const std::string& name) {
     return FindDevice(name, devices_, contents_.config.allow_soft_placement());
   };
@@ -82,7 +83,7 @@ std::shared_ptr<const runtime::Plan> SessionExtras::PlanFor(
     Require(cut.fetches[i].type().dtype != DType::kResource, kUnsupported,
             "'{}' is a resource or a variant, which cannot be fetched", signature.fetches[i]);
   }
-  return MakePlan(cut, options);
+  return MakePlan(cut, options, placement);
 }
 
 runtime::Graph::Size SessionExtras::size() const {

@@ -42,7 +42,8 @@ class SessionExtras : public runtime::ForeignGraph {
   int64_t Extend(tensorflow::GraphDef& graph, int64_t expected_version, runtime::Session& session,
                  Cancellation& cancellation);
   std::shared_ptr<const runtime::Plan> PlanFor(const runtime::Signature& signature,
-                                               const runtime::PlanOptions& options) const override;
+                                               const runtime::PlanOptions& options,
+                                               const runtime::Placement* placement) const override;
   runtime::Graph::Size size() const override;
   const runtime::tf_import::SourceGraph& graph() const { return graph_; }
 

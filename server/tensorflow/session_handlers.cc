@@ -53,8 +53,9 @@ void Handle(Master& master, const Caller& caller, const tensorflow::ListDevicesR
   if (!request.session_handle().empty())
     SessionExtras::Of(*master.Find(caller.tenant, request.session_handle()));
   for (int id = 0; id < master.devices().size(); ++id) {
+    if (!master.devices()[static_cast<DeviceId>(id)].listed()) continue;
     tensorflow::DeviceAttributes& device = *response.add_local_device();
-    device.set_name(DeviceName(static_cast<DeviceId>(id)));
+    device.set_name(DeviceName(static_cast<DeviceId>(id), master.devices()));
     device.set_device_type("CPU");
     device.set_memory_limit(master.account().limit());
     device.set_incarnation(id + 1);

@@ -24,8 +24,9 @@ void Encode(const runtime::Trace& trace, const runtime::tf_import::SourceGraph& 
   const nanoseconds began = std::chrono::system_clock::now().time_since_epoch() -
                             (runtime::Trace::Clock::now() - trace.began);
   for (DeviceId id = 0; id < devices.size(); ++id) {
+    if (!devices[id].listed()) continue;
     tensorflow::DeviceStepStats device;
-    device.set_device(DeviceName(id));
+    device.set_device(DeviceName(id, devices));
     const auto add = [&](const std::string& name, std::string_view op) -> auto& {
       tensorflow::NodeExecStats& node = *device.add_node_stats();
       node.set_node_name(wire::AsUtf8(name));

@@ -1,4 +1,4 @@
-"""TensorFlow's client carries on after a restart, and learns of a crash as it would from its own."""
+"""TensorFlow's client carries on after a restart, and learns of a crash in its usual way."""
 
 import socket
 
