@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../deploy/setup.sh"
 
 TABLE=(calls tensorflow formulas products models decoding start dynamics)
-BREADTH=(ops zoo footprints crowds cancellation)
+BREADTH=(ops zoo footprints crowds cancellation cluster)
 ZOO=build/models/zoo
 
 bench() {
@@ -39,6 +39,7 @@ run_suite() {
       bench footprint_bench $ZOO/*.onnx
       ;;
     crowds) bench crowd_bench ;;
+    cluster) bench cluster_bench ;;
     cancellation) bench cancellation_bench ;;
   esac
 }

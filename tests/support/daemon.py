@@ -18,10 +18,10 @@ def refusal(*flags):
 class Daemon:
     """A graphd process on a free TCP port. Leaving the block checks that it ends cleanly."""
 
-    def __init__(self, *flags, listen="127.0.0.1:0", log_level="warning", **popen):
+    def __init__(self, *flags, listen="127.0.0.1:0", log_level="warning", prefix=(), **popen):
         self.process = subprocess.Popen(
-            [BIN / "graphd", f"--listen={listen}", f"--log-level={log_level}", "--exit-with-stdin"]
-            + list(flags),
+            [*prefix, BIN / "graphd", f"--listen={listen}", f"--log-level={log_level}"]
+            + ["--exit-with-stdin", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -160,9 +160,9 @@ class Session:
         names = [handle.name for handle in handles]
         self.stub.ReleaseHandles(pb.ReleaseHandlesRequest(session_id=self.id, handles=names))
 
-    def import_model(self, model, files=None, name=None):
+    def import_model(self, model, files=None, name=None, **start):
         """Takes the bytes or path of a model, and those of its other files by their names."""
-        start = {"session_id": self.id, "name": name or f"model_{next(self._counter)}"}
+        start |= {"session_id": self.id, "name": name or f"model_{next(self._counter)}"}
 
         def requests():
             yield pb.ImportModelRequest(start=start)
