@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   prometheus-cpp-dev libcivetweb-dev nlohmann-json3-dev
   libyaml-cpp-dev libxxhash-dev
 )
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates openssl chromium)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 graphviz python3-venv ca-certificates openssl chromium iproute2)
 # shellcheck disable=SC2034
 BENCH_PACKAGES=("${TEST_PACKAGES[@]}" libopenblas-dev libdnnl-dev)
 # shellcheck disable=SC2034

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The tests that export models with PyTorch, those of the pretrained examples, which it
-# downloads, and those of workflows against DeePMD-kit, LAMMPS and Slurm. Installs what is missing.
-# Arguments go to pytest.
+# downloads, those of workflows against DeePMD-kit, LAMMPS and Slurm, and, as root, those of
+# partitions between network namespaces. Installs what is missing. Arguments go to pytest.
 set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../deploy/setup.sh"
@@ -12,4 +12,4 @@ install_python_packages tests/deepmd-requirements.txt "$DEEPMD_PYTHON"
 install_python_packages tests/torch-requirements.txt "$TORCH_PYTHON"
 build default
 "$TORCH_PYTHON" -m pytest --quiet tests/conformance/exporters tests/pretrained "$@"
-"$PYTHON" -m pytest --quiet tests/workflow/slow "$@"
+"$PYTHON" -m pytest --quiet tests/workflow/slow tests/cluster/slow "$@"

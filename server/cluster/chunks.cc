@@ -6,7 +6,7 @@
 
 namespace graphd::server::cluster {
 
-using worker::v1::Chunk;
+using graphd::worker::v1::Chunk;
 
 void SendInChunks(const Tensor& tensor, Chunk first, const kernels::Workspace& workspace,
                   absl::FunctionRef<void(const Chunk&)> send) {

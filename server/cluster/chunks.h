@@ -10,12 +10,12 @@
 namespace graphd::server::cluster {
 
 // `first` gets the type, and is the first message.
-void SendInChunks(const Tensor& tensor, worker::v1::Chunk first,
+void SendInChunks(const Tensor& tensor, graphd::worker::v1::Chunk first,
                   const kernels::Workspace& workspace,
-                  absl::FunctionRef<void(const worker::v1::Chunk&)> send);
+                  absl::FunctionRef<void(const graphd::worker::v1::Chunk&)> send);
 
 // `read` returns false at the end of the stream.
-Tensor Assemble(const worker::v1::Chunk& first, const Account& account,
-                absl::FunctionRef<bool(worker::v1::Chunk&)> read);
+Tensor Assemble(const graphd::worker::v1::Chunk& first, const Account& account,
+                absl::FunctionRef<bool(graphd::worker::v1::Chunk&)> read);
 
 }  // namespace graphd::server::cluster

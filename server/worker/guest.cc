@@ -43,7 +43,7 @@ Guest::Program Guest::FindProgram(uint64_t id) const {
   return program;
 }
 
-void Guest::Release(std::span<const uint64_t> ids) {
+void Guest::Release(absl::Span<const uint64_t> ids) {
   std::vector<Object> released;  // Freed after the lock is.
   const std::lock_guard lock(mutex_);
   for (const uint64_t id : ids) {

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/types/span.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -27,7 +28,7 @@ class Guest {
   Tensor TryFindTensor(uint64_t id) const;
   Tensor FindTensor(uint64_t id) const;
   Program FindProgram(uint64_t id) const;
-  void Release(std::span<const uint64_t> ids);
+  void Release(absl::Span<const uint64_t> ids);
 
   // Those of a session, which its runs share for as long as they may overlap.
   std::shared_ptr<runtime::RandomStreams> StreamsOf(uint64_t seed, const Account& account);
