@@ -165,6 +165,7 @@ def test_deadlines_and_failures_stop_the_work_on_every_worker(cluster, session):
     wait_until_idle(cluster.workers[0])
 
 
+@pytest.mark.native_memory
 def test_a_worker_frees_what_is_released_and_what_a_dead_master_held():
     with Workers(1) as workers:
         master = Daemon(workers.flag, "--worker-lease-seconds=2")
