@@ -50,6 +50,11 @@ grpc::Status OpenCall::Serve(std::function<bool()> gone,
   return Attempt([&] {
     BeginWork();
     const absl::Cleanup end = [&] { EndWork(); };
+    // Otherwise a flood would have the processor while the calls behind it are still to be read.
+    if (takes_turns_from_ == began_ && !rpc_.vital) {
+      WaitForTurn();
+      activity_ = Activity::kRunning;
+    }
     Caller caller{.gone = std::move(gone), .supervisor = this};
     caller.tenant = tenant_;
     caller.authenticated =

@@ -12,6 +12,9 @@ constexpr std::chrono::milliseconds kLongestUnpolled{1};
 constexpr std::chrono::milliseconds kOverlapMemory{20};
 constexpr std::chrono::seconds kLongestRest{10};
 constexpr int kPollersWhileOverlapping = 4;
+// Among many busy threads a new poller waits milliseconds for a core. One after the other, they
+// would take seconds to get through a flood of calls, and to those of other clients behind it.
+constexpr int kBusyCallsPerPoller = 32;
 
 // Waits for events on one thread. A client on this machine that calls in a loop is back sooner
 // than a sleeping core wakes, so while that goes on, the thread stays awake for it.
@@ -73,6 +76,7 @@ void Dispatcher::Work(absl::FunctionRef<void()> compute, absl::FunctionRef<void(
   const Clock::time_point now = Clock::now();
   if (computing_++ > 0) overlapping_until_ = now + kOverlapMemory;
   if (--polling_ == 0 && now < overlapping_until_) AddPoller();
+  for (int i = 0; i < 2 && polling_ < computing_ / kBusyCallsPerPoller; ++i) AddPoller();
   worked_lately_ = true;
   if (!std::exchange(watching_, true)) changed_.notify_all();
   lock.unlock();

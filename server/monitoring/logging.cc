@@ -17,7 +17,7 @@ thread_local const LogContext* current_context = nullptr;
 // An error quotes the names in a request, and a client may have put a session's id there by
 // mistake.
 std::string WithoutSecrets(spdlog::string_view_t message) {
-  static const RE2& kSecret = *new RE2("[0-9a-z]{26,}", RE2::Latin1);
+  static const RE2& kSecret = *new RE2(R"(\b[0-9a-z]{26}\b)", RE2::Latin1);
   std::string text(message.begin(), message.end());
   RE2::GlobalReplace(&text, kSecret, "...");
   return text;

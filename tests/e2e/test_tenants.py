@@ -18,7 +18,7 @@ def shared(tmp_path):
     tokens = authority.equip(tmp_path / "daemon", "ada", "bob")
     (tmp_path / "data").mkdir()
     flags = [f"--credentials={tmp_path}/daemon", f"--data-dir={tmp_path}/data"]
-    with WatchedDaemon(*flags, f"--state-dir={tmp_path}/state") as daemon:
+    with WatchedDaemon(*flags, f"--state-dir={tmp_path}/state", "--tensorflow") as daemon:
         daemon.tokens = tokens
         daemon.ada, daemon.bob = (authority.connect(daemon, token) for token in tokens)
         yield daemon
@@ -76,6 +76,18 @@ def test_anothers_session_is_as_one_that_never_was(shared):
         assert list(answers(own, session.id, handle.name, session.info.label)) == never
     assert theirs.download(handles[0]).tolist() == [1, 2, 3]
     assert Session(shared.bob, name="a").info.created
+
+
+def test_anothers_tensorflow_session_is_out_of_reach(shared):
+    def call(stub, rpc, request=b""):
+        return stub.channel.unary_unary(f"/tensorflow.MasterService/{rpc}").future(request)
+
+    # Its first field, the session's handle, is also the first of these requests.
+    about = call(shared.ada, "CreateSession").result()
+    assert call(shared.bob, "RunStep", about).code() == grpc.StatusCode.ABORTED
+    call(shared.bob, "CloseSession", about).code()
+    call(shared.bob, "Reset").result()
+    assert call(shared.ada, "RunStep", about).code() == grpc.StatusCode.OK
 
 
 def test_listings_do_not_move_with_anothers_work(shared):
