@@ -95,3 +95,16 @@ def test_a_live_session_is_run_as_often_as_asked(s):
         "profile", "--fetch", step.name, "--by-node", "--target", s.target, GRAPHD_SESSION=s.id
     )
     assert step.name in table and (s.run(count), s.stats().handles) == (2, 0)
+
+
+def test_a_loops_time_is_counted_once(s, tmp_path):
+    start = [s.constant(np.ones((64, 64), "f")), s.variable(0)]
+    loop = s.while_loop(lambda v, n: n < 9, lambda v, n: (s.op("Softmax", v), n + 1), start)[0]
+    s.run(loop)
+    arguments = ["--fetch", loop.name, "--trace", tmp_path / "trace", "--target", s.target]
+    table = succeed("profile", *arguments, GRAPHD_SESSION=s.id)
+    rows = {row[0]: row for row in map(str.split, table.splitlines())}
+    events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
+    (whole,) = (event["dur"] for event in events if event["name"] == "While")
+    assert rows["Softmax"][1] == "9"
+    assert float(rows["While"][2]) + float(rows["Softmax"][2]) <= whole + 0.1

@@ -35,6 +35,21 @@ std::vector<TraceEvent> Passes(const std::vector<TraceEvent>& trace) {
   return passes;
 }
 
+// Takes from each loop and branch the time of the passes within it, which finish before it does.
+std::vector<TraceEvent> OwnTimes(std::vector<TraceEvent> passes) {
+  std::vector<std::pair<nanoseconds, nanoseconds>> outermost;  // Starts and durations.
+  for (TraceEvent& pass : passes) {
+    const nanoseconds whole = pass.duration;
+    if (pass.op.ends_with("While") || pass.op.ends_with("If") || pass.op.ends_with("Case")) {
+      for (; !outermost.empty() && outermost.back().first >= pass.start; outermost.pop_back()) {
+        pass.duration -= std::min(pass.duration, outermost.back().second);
+      }
+    }
+    outermost.emplace_back(pass.start, whole);
+  }
+  return passes;
+}
+
 class Totals {
  public:
   void Add(const std::string& name, nanoseconds duration) {
@@ -127,7 +142,7 @@ void Profile(const std::string& target, const SubjectArguments& subject_argument
   for (int run = 0; run < runs; ++run) {
     last = {};
     last = subject.session.Execute(request);
-    for (const TraceEvent& pass : Passes(last.trace)) {
+    for (const TraceEvent& pass : OwnTimes(Passes(last.trace))) {
       totals.Add(arguments.by_node ? pass.node + " " + pass.op : pass.op, pass.duration);
     }
   }
