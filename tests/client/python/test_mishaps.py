@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import graphd
+from graphd._attachment import Ticket, run_request_head
+from graphd.v1 import master_pb2 as pb
 from tests.support.waiting import wait_until
 
 
@@ -176,3 +178,13 @@ def test_nobody_waits_for_a_daemon_that_never_was_or_cannot_be_back(tmp_path):
         s._link.connection.daemon.stop()
         with fails("UNREACHABLE", "^cannot reach"):
             s.upload(1)
+
+
+@pytest.mark.parametrize("number", [1, 127, 128, 16_383, 16_384, 2**40 + 5])
+def test_a_ticket_is_written_out_as_protobuf_would(s, number):
+    s._link._ticket_numbers = iter([number])
+    expected = pb.RunRequest(session_id=s.id)
+    with Ticket(s._link, expected, s.epoch) as ticket:
+        joined = run_request_head(s.id, s.epoch).SerializeToString() + ticket.as_run_request()
+    assert pb.RunRequest.FromString(joined) == expected
+    assert expected.retry.answered_below == number

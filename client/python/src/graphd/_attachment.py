@@ -98,26 +98,42 @@ def _require_epoch(actual: int, expected: int) -> None:
         raise Error(StatusCode.FAILED_PRECONDITION, "ROLLED_BACK", message) from None
 
 
+def run_request_head(session_id: str, epoch: int) -> pb.RunRequest:
+    return pb.RunRequest(session_id=session_id, epoch=epoch, retry=pb.Retry(linger_ms=_LINGER_MS))
+
+
 class Ticket:
     """Lets a request be repeated and yet take effect once. Leaving its block reports a failure, or
     stops the work if there was no answer.
     """
 
-    __slots__ = ("_attachment", "_number", "id", "epoch")
+    __slots__ = ("_attachment", "_number", "_answered_below", "id", "epoch")
 
     def __init__(self, attachment: Attachment, request: Any, epoch: int) -> None:
+        """Stamps the `request`, unless that is None."""
         self._attachment = attachment
-        self.epoch = request.epoch = epoch
-        retry = request.retry
-        retry.linger_ms = _LINGER_MS
+        self.epoch = epoch
         with attachment._lock:
             self._number = number = next(attachment._ticket_numbers)
             attachment._tickets_out[number] = None
-            retry.answered_below = next(iter(attachment._tickets_out))
-        self.id = request.request_id = f"{attachment.prefix}-{number}"
+            self._answered_below = next(iter(attachment._tickets_out))
+        self.id = f"{attachment.prefix}-{number}"
+        if request is not None:
+            request.request_id, request.epoch = self.id, epoch
+            request.retry.linger_ms, request.retry.answered_below = _LINGER_MS, self._answered_below
 
-    def __enter__(self) -> None:
-        pass
+    def as_run_request(self) -> bytes:
+        """The id and `answered_below`, to join to `run_request_head`. It is written out here since
+        making a message would add a twentieth to a small call.
+        """
+        name, rest, below = self.id.encode(), self._answered_below, b""
+        while rest > 0x7F:
+            below += b"%c" % (rest & 0x7F | 0x80)
+            rest >>= 7
+        return b"\x12%c%b\x62%c\x10%b%c" % (len(name), name, len(below) + 2, below, rest)
+
+    def __enter__(self) -> Ticket:
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.give_back()

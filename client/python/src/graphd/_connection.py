@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -11,7 +12,7 @@ from google.protobuf.message import Message
 
 from graphd._credentials import load_credentials
 from graphd._diagnosis import diagnose, had_connected
-from graphd._errors import Error, is_answer, is_worth_repeating, no_answer
+from graphd._errors import Error, is_answer, no_answer
 from graphd._patience import Patience, retry_time, time_left
 from graphd._private_daemon import PrivateDaemon, is_private
 from graphd._replies import Replies
@@ -87,26 +88,21 @@ class Connection:
     def exchange(
         self, method: str, request: bytes, timeout: float | None, retry_for: float = math.inf
     ) -> bytes:
-        return self.retrying(lambda left: self._attempt(method, request, left), timeout, retry_for)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        try:
+            return self._attempt(method, request, timeout)
+        except Error as error:
+            return self._repeat(partial(self._attempt, method, request), error, deadline, retry_for)
 
     def retrying(
-        self,
-        attempt: Callable[[float | None], Result],
-        timeout: float | None = None,
-        retry_for: float = math.inf,
+        self, attempt: Callable[[float | None], Result], timeout: float | None = None
     ) -> Result:
         """Repeats `attempt(timeout)` when the connection drops."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        patience = None
-        while True:
-            try:
-                return attempt(timeout)
-            except Error as error:
-                if not is_worth_repeating(error):
-                    raise
-                patience = patience or self.patience(retry_for)
-                patience.await_daemon(error, deadline)
-            timeout = time_left(deadline)
+        try:
+            return attempt(timeout)
+        except Error as error:
+            return self._repeat(attempt, error, deadline, math.inf)
 
     def patience(self, at_most: float = math.inf) -> Patience:
         return Patience(self._probe, min(self._retry_for, at_most) if self._connected_once else 0)
@@ -144,6 +140,21 @@ class Connection:
             return no_answer(reason, details)
         node = trailers.get("graphd-node-bin", b"").decode(errors="replace")
         return Error(error.code(), reason, details, node)
+
+    def _repeat(
+        self,
+        attempt: Callable[[float | None], Result],
+        failure: Error,
+        deadline: float | None,
+        retry_for: float,
+    ) -> Result:
+        patience = self.patience(retry_for)
+        patience.await_daemon(failure, deadline)
+        while True:
+            try:
+                return attempt(time_left(deadline))
+            except Error as error:
+                patience.await_daemon(error, deadline)
 
     def _attempt(
         self, method: str, request: bytes, timeout: float | None, queued: bool | None = None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from graphd import _tensors
+from graphd._attachment import run_request_head
 from graphd._fetches import Keep, as_tensor, as_tensors, is_target, map_fetches
 from graphd._output import Output
 from graphd._tensors import STRING, Array
@@ -72,7 +73,7 @@ class Recipe:
         tensors = self.fetched + effects + [inlet.tensor for inlet in self.inlets]
         session._outbox.send(session, [tensor.node for tensor in tensors])
 
-        request = pb.RunRequest(session_id=session.id)
+        request = run_request_head(session.id, self.epoch)
         if effects:
             request.targets.extend(dict.fromkeys(tensor.node.name for tensor in effects))
         # Those that are kept need new names each time, and the fetches must stay in order.

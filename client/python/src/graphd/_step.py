@@ -58,9 +58,9 @@ class Step:
             timeout = self._deadline and time_left(self._deadline)
             if exchange:
                 return self.decode(exchange(self.serialise(), timeout))
-            link, stamp = self._session._link, pb.RunRequest()
-            with Ticket(link, stamp, self.recipe.epoch):
-                self._parts.append(stamp.SerializeToString())
+            link = self._session._link
+            with Ticket(link, None, self.recipe.epoch) as ticket:
+                self._parts.append(ticket.as_run_request())
                 reply = link.connection.exchange("Run", self.serialise(), timeout)
             return self.recipe.read(reply, self.decode)
         except BaseException:
