@@ -5,7 +5,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "server/access/tenant_name.h"
+#include "proto/wire/tenant_name.h"
 
 namespace graphd::server {
 namespace {
@@ -53,10 +53,10 @@ std::string Access::Identify(const Credential& credential) const {
           files->authority ? "a client certificate" : "");
   std::string name = files->authority->Verify(credential.certificates);
   if (callers_ == Callers::kDaemons) {
-    Require(name == kDaemonName, kBadCredentials, "the client certificate is not a daemon's");
+    Require(name == wire::kDaemonName, kBadCredentials, "the client certificate is not a daemon's");
   } else {
-    Require(IsTenantName(name), kBadCredentials,
-            "the client certificate's common name is no tenant: {}", kTenantNameRule);
+    Require(wire::IsTenantName(name), kBadCredentials,
+            "the client certificate's common name is no tenant: {}", wire::kTenantNameRule);
   }
   return name;
 }

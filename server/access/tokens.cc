@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "proto/wire/tenant_name.h"
 #include "runtime/core/error.h"
-#include "server/access/tenant_name.h"
 
 namespace graphd::server {
 namespace {
@@ -37,7 +37,7 @@ void Tokens::Add(std::string_view text, std::string_view source) {
     require(words.size() == 2, "expected TENANT TOKEN");
     const std::string& tenant = words[0];
     const std::string& token = words[1];
-    require(IsTenantName(tenant), kTenantNameRule);
+    require(wire::IsTenantName(tenant), wire::kTenantNameRule);
     require(token.size() >= kShortestToken && std::ranges::all_of(token, absl::ascii_isgraph),
             fmt::format("a token has at least {} characters, all printable ASCII", kShortestToken));
     require(tenants_.emplace(DigestOf(token), tenant).first->second == tenant,

@@ -13,6 +13,8 @@ class CuttingProxy(CountingProxy):
 
     def __init__(self, target, seed=0):
         self.connections = self.cuts = 0
+        # Bytes that a new connection gets besides, such as for TLS to shake hands.
+        self.allowance = 0
         self._random = random.Random(seed)
         self._lock = threading.Lock()
         self._most = None
@@ -40,7 +42,7 @@ class CuttingProxy(CountingProxy):
 
     def _join(self, *ends):
         with self._lock:
-            self._left[frozenset(ends)] = self._draw()
+            self._left[frozenset(ends)] = self._draw() + self.allowance
             self.connections += 1
         super()._join(*ends)
 
