@@ -1,4 +1,9 @@
 graphd_proto_library(graphd_proto graphd/v1/master.proto)
+add_subdirectory(wire)
+if(NOT GRAPHD_BUILD_PROGRAMS)
+  return()
+endif()
+
 graphd_proto_library(graphd_stored_proto graphd/stored/state.proto MESSAGES_ONLY)
 target_link_libraries(graphd_stored_proto PUBLIC graphd_proto)
 graphd_proto_library(graphd_worker_proto graphd/worker/v1/worker.proto)
@@ -9,4 +14,3 @@ graphd_proto_library(graphd_tensorflow_saved_proto tensorflow/saved.proto MESSAG
 target_link_libraries(graphd_tensorflow_saved_proto PUBLIC graphd_tensorflow_graph_proto)
 graphd_proto_library(graphd_tensorflow_master_proto tensorflow/master.proto)
 target_link_libraries(graphd_tensorflow_master_proto PUBLIC graphd_tensorflow_graph_proto)
-add_subdirectory(wire)

@@ -139,6 +139,10 @@ void Declare(CLI::App& app, Flags& flags) {
   app.add_flag("--exit-with-stdin", flags.exit_with_stdin,
                "Stop when standard input ends, as a client's private daemon does");
   app.set_version_flag("--version", "graphd " GRAPHD_VERSION);
+  app.footer(
+      "Examples:\n"
+      "  graphd --memory-limit 2GiB --model bert=bert.onnx\n"
+      "  graphd --listen 0.0.0.0:7470 --credentials secrets/daemon --state-dir state");
 }
 
 void ReadEnvironment(DaemonOptions& daemon) {

@@ -12,7 +12,7 @@ function(graphd_proto_library name proto)
             --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${proto}
     DEPENDS ${proto})
   add_library(${name} STATIC ${stem}.pb.cc)
-  target_include_directories(${name} SYSTEM PUBLIC ${generated})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf)
   if(NOT "MESSAGES_ONLY" IN_LIST ARGN)
     target_sources(${name} PRIVATE ${stem}.grpc.pb.cc)
