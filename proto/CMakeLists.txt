@@ -8,7 +8,7 @@ graphd_proto_library(graphd_stored_proto graphd/stored/state.proto MESSAGES_ONLY
 target_link_libraries(graphd_stored_proto PUBLIC graphd_proto)
 graphd_proto_library(graphd_worker_proto graphd/worker/v1/worker.proto)
 target_link_libraries(graphd_worker_proto PUBLIC graphd_proto)
-graphd_proto_library(graphd_health_proto grpc/health/v1/health.proto MESSAGES_ONLY)
+graphd_proto_library(graphd_health_proto grpc/health/v1/health.proto)
 graphd_proto_library(graphd_tensorflow_graph_proto tensorflow/graph.proto MESSAGES_ONLY)
 graphd_proto_library(graphd_tensorflow_saved_proto tensorflow/saved.proto MESSAGES_ONLY)
 target_link_libraries(graphd_tensorflow_saved_proto PUBLIC graphd_tensorflow_graph_proto)

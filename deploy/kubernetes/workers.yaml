@@ -5,6 +5,8 @@ metadata:
   name: graphd-workers
 spec:
   clusterIP: None
+  # The master judges them itself, and a worker that left the name could lose its task.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: graphd, app.kubernetes.io/component: worker}
   ports:
     - {name: grpc, port: 7470, targetPort: grpc}
