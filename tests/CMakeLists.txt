@@ -27,6 +27,10 @@ endforeach()
 graphd_test(client_test client graphd::client Eigen3::Eigen)
 add_dependencies(client_test graphd)
 
+# Its tests build it outside the checkout. This tells the linters how.
+add_executable(consumer EXCLUDE_FROM_ALL shipping/consumer/handle.cc)
+target_link_libraries(consumer PRIVATE graphd::client)
+
 add_library(crash_at_rename MODULE tensorflow/crash_at_rename.cc)
 set_target_properties(crash_at_rename PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

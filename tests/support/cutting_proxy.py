@@ -15,6 +15,8 @@ class CuttingProxy(CountingProxy):
         self.connections = self.cuts = 0
         # Bytes that a new connection gets besides, such as for TLS to shake hands.
         self.allowance = 0
+        # Without it, a cancelled run would also stop, but only once it has lingered.
+        self.saw_cancel_requests = False
         self._random = random.Random(seed)
         self._lock = threading.Lock()
         self._most = None
@@ -50,6 +52,7 @@ class CuttingProxy(CountingProxy):
         ends = frozenset([source, destination])
         if ends in self._silent:
             return
+        self.saw_cancel_requests |= b"/CancelRequests" in data
         with self._lock:
             allowed = min(len(data), self._left.get(ends, 0))
             if allowed:

@@ -8,6 +8,11 @@ def test_cuts(mishaps):
     assert mishaps.proxy.cuts > 10
 
 
-@pytest.mark.parametrize("test", ["a run goes on*", "restarts", "crashes", "the wait for*"])
+def test_a_stop(mishaps):
+    mishaps.befall_cpp("a run goes on*")
+    assert mishaps.proxy.saw_cancel_requests
+
+
+@pytest.mark.parametrize("test", ["restarts", "crashes", "the wait for*"])
 def test_mishap(mishaps, test):
     mishaps.befall_cpp(test)

@@ -82,6 +82,14 @@ def test_a_run_goes_on_through_a_cut(s, mishaps):
         assert run.result() == s.run(turns)
 
 
+def test_a_cancelled_run_does_not_linger(s, mishaps, endless):
+    with pytest.raises(KeyboardInterrupt), s.pipeline() as pipeline:
+        pipeline.submit(endless)
+        assert not mishaps.proxy.saw_cancel_requests
+        raise KeyboardInterrupt
+    wait_until(lambda: mishaps.proxy.saw_cancel_requests)
+
+
 def test_the_lease_is_renewed_through_cuts(mishaps):
     with graphd.Session(mishaps.address, lease=1.5) as s:
         handle = s.upload(1)
