@@ -3,8 +3,8 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "proto/wire/tenant_name.h"
 #include "server/access/access.h"
-#include "server/access/tenant_name.h"
 
 namespace graphd::server::cluster {
 
@@ -23,7 +23,7 @@ Stub Dialer::Dial(const std::string& address) const {
   auto credentials = grpc::InsecureChannelCredentials();
   if (access_ != nullptr) {
     // A worker's address may change with each start, so any daemon of the authority will do.
-    arguments.SetSslTargetNameOverride(std::string(kDaemonName));
+    arguments.SetSslTargetNameOverride(std::string(wire::kDaemonName));
     const auto [chain, key, authorities] = access_->handshake();
     credentials = grpc::SslCredentials({authorities, key, chain});
   }
