@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "proto/wire/chunks.h"
@@ -15,7 +16,7 @@
 namespace graphd::server {
 namespace {
 
-constexpr double kSmallestLayerBytes = 16 << 10;
+constexpr int kSmallestLayerBytes = 16 << 10;
 
 Tensor ReadFile(const std::filesystem::path& path, const Account& account) {
   std::optional<wire::ChunkAssembler> file;
@@ -27,30 +28,33 @@ Tensor ReadFile(const std::filesystem::path& path, const Account& account) {
   return std::move(*file).Finish();
 }
 
-// A weight counts for each node that reads it, since each of their devices will hold it.
-void Spread(runtime::Function& function, const std::vector<DeviceId>& devices) {
-  const auto weights_of = [](const runtime::Node& node) {
-    double bytes = 0;
-    for (const runtime::Endpoint input : node.inputs) {
-      if (input.node->Is("Const")) bytes += static_cast<double>(input.constant()->bytes());
+// By node, the bytes of the constants that it reads. One that is read again after other layers,
+// such as tied embeddings, counts again, since another device may then hold it too.
+std::vector<double> WeightsOf(const runtime::Function& function) {
+  std::vector<double> weights(function.nodes.size());
+  const runtime::Node* last_large = nullptr;
+  for (const auto& node : function.nodes) {
+    for (const runtime::Endpoint input : node->inputs) {
+      if (!input.node->Is("Const") || input.node == last_large) continue;
+      weights[node->id] += static_cast<double>(input.constant()->bytes());
+      if (input.constant()->bytes() >= kSmallestLayerBytes) last_large = input.node;
     }
-    return bytes;
-  };
-  double total = 1;
-  for (const auto& node : function.nodes) total += weights_of(*node);
+  }
+  return weights;
+}
+
+void Spread(runtime::Function& function, const std::vector<DeviceId>& devices) {
+  const std::vector<double> weights = WeightsOf(function);
+  const double share =
+      std::accumulate(weights.begin(), weights.end(), 1.0) / static_cast<double>(devices.size());
   double before = 0;
   size_t place = 0;
   for (const auto& node : function.nodes) {
-    if (node->Is("Const") || node->Is("Placeholder")) continue;
     // A stretch ends only ahead of a large weight, and so cuts no attention in two.
-    if (const double bytes = weights_of(*node); bytes > 0) {
-      if (bytes >= kSmallestLayerBytes) {
-        place =
-            static_cast<size_t>((before + bytes / 2) / total * static_cast<double>(devices.size()));
-      }
-      before += bytes;
-    }
-    node->device = devices[place];
+    const double bytes = weights[node->id];
+    if (bytes >= kSmallestLayerBytes) place = static_cast<size_t>((before + bytes / 2) / share);
+    before += bytes;
+    if (!node->Is("Const") && !node->Is("Placeholder")) node->device = devices[place];
   }
 }
 

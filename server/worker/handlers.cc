@@ -1,5 +1,6 @@
 #include "server/worker/handlers.h"
 
+#include "runtime/core/lasting_buffer.h"
 #include "runtime/plan/reach.h"
 #include "server/cluster/chunks.h"
 #include "server/decode.h"
@@ -13,28 +14,31 @@ namespace {
 constexpr int64_t kLargestEchoedBytes = 256;
 constexpr int64_t kLargeProgramBytes = 32 << 20;
 
+// Outside the heap, which would keep much of their memory once they have gone.
 class ReceivedBlobs : public state::BlobSource {
  public:
-  explicit ReceivedBlobs(const Account& account) : charge_(account) {}
+  explicit ReceivedBlobs(const Account& account) : account_(account) {}
 
   void Add(const pb::InstallRequest& piece) {
-    charge_.Add(std::ssize(piece.blob()));
     unfinished_ += piece.blob();
     if (piece.more()) return;
-    const state::Digest digest = state::DigestOf(unfinished_);
-    blobs_[digest] = std::exchange(unfinished_, {});
+    auto& blob = blobs_[state::DigestOf(unfinished_)];
+    blob = NewLastingBuffer(std::ssize(unfinished_), account_);
+    bytes_ += static_cast<int64_t>(unfinished_.copy(blob->as<char>(), unfinished_.size()));
+    unfinished_.clear();
   }
   std::string_view Get(const state::Digest& digest) override {
     const auto found = blobs_.find(digest);
     Require(found != blobs_.end(), kBadRequest, "blob {} has not come", state::Hex(digest));
-    return found->second;
+    return {found->second->as<char>(), static_cast<size_t>(found->second->bytes())};
   }
-  int64_t bytes() const { return charge_.bytes(); }
+  int64_t bytes() const { return bytes_; }
 
  private:
-  Charge charge_;
+  const Account& account_;
+  int64_t bytes_ = 0;
   std::string unfinished_;
-  std::map<state::Digest, std::string> blobs_;
+  std::map<state::Digest, std::unique_ptr<Buffer>> blobs_;
 };
 
 // A plan, and the charge for its nodes.
