@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -163,8 +165,14 @@ void StopWhenStdinEnds() {
 
 void OnSessionEnd(std::string_view label, const runtime::SessionStats& stats, bool expired) {
   spdlog::info("session {} {}", label, expired ? "expired" : "closed");
-  // After a small session, this would only make the next one fault its pages in again.
-  if (stats.memory_bytes > (8 << 20) || stats.graph.nodes > 20'000) ReturnFreedMemory();
+  // After each small session, this would only make the next one fault its pages in again. Never
+  // doing so lets the free pages of the threads' heaps add up.
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> last_return = Clock::now();
+  const bool is_large = stats.memory_bytes > (8 << 20) || stats.graph.nodes > 20'000;
+  if (!is_large && Clock::now() - last_return.load() < std::chrono::seconds(10)) return;
+  last_return = Clock::now();
+  ReturnFreedMemory();
 }
 
 void Serve(Flags flags) {
