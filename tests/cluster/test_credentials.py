@@ -25,7 +25,7 @@ def test_tensors_cross_under_tls_and_nobody_else_gets_in(tmp_path):
             Daemon(flag, workers.flag) as master,
             graphd.Session(master.address, credentials=ours / "tenants/a") as s,
         ):
-            x = s.placeholder("int32")
+            x = s.placeholder("int64")
             y = s.op("Neg", s.op("Square", x, device=task(0)), device=task(1))
             np.testing.assert_array_equal(s.run(y, {x: np.arange(9000)}), -(np.arange(9000) ** 2))
 
