@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "server/handlers.h"
 #include "server/streams.h"
@@ -227,10 +228,14 @@ void Play(Conversation conversation) {
   for (Call& call : *conversation.mutable_calls()) Attempt([&] { player.Play(call); });
   for (const auto& open : master.List()) master.Close(kTenant, open.terms.id);
   runtime::VariableStore& shared = *master.FindTenant(kTenant).shared_variables;
-  for (const auto& variable : shared.contents())
+  for (const auto& variable : shared.contents(kernels::Workspace()))
     shared.Clear(variable.name.substr(0, variable.name.find("::")));
   shared.Clear("");
-  if (master.account().used() != 0) Found("bytes are still charged");
+  // A session whose lease has just ended is freed on the master's own thread.
+  for (int waits = 0; master.account().used() != 0; ++waits) {
+    if (waits == 10'000) Found("bytes are still charged");
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
   for (const auto& saved : std::filesystem::directory_iterator(ScratchFolder())) {
     std::filesystem::remove_all(saved);
   }
