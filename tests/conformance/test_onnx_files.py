@@ -206,3 +206,10 @@ def test_attention_on_integers_is_refused(session):
     model = make_model([make_node("Attention", ["x"] * 3, ["y"])], {"x": x}, ["y"], opset=23)
     with fails("BAD_FILE", "float, got int16"):
         run_in_graphd(session, model, {"x": x})
+
+
+def test_an_integer_convolution_with_a_scalar_filter_is_refused(session):
+    x = np.ones((1, 1, 2), np.uint8)
+    nodes = [make_node("ConvInteger", ["x", "w"], ["y"])]
+    with fails("BAD_FILE", "3 or more axes"):
+        run_in_graphd(session, make_model(nodes, {"x": x}, ["y"], {"w": np.float32(1)}), {"x": x})

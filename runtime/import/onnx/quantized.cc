@@ -2,6 +2,7 @@
 
 #include "runtime/import/onnx/idioms.h"
 #include "runtime/import/onnx/images.h"
+#include "runtime/kernels/rounding.h"
 
 namespace graphd::runtime::onnx_import {
 namespace {
@@ -75,6 +76,8 @@ Value IntegerConvolution(const Integers& image, const Integers& filter, int64_t 
                          NamedAttrs window) {
   Builder& builder = image.values.builder();
   const int rank = RankOf(filter.values);
+  Require(rank >= 3, kBadFile, "a filter must have 3 or more axes, got shape {}",
+          filter.values.shape());
   const auto by_filter = [&](Integers x) {
     if (x.zero) x.zero = HasOneZeroPoint(x) ? AsScalar(*x.zero) : AlongAxis(*x.zero, 0, rank);
     return x;
@@ -82,7 +85,8 @@ Value IntegerConvolution(const Integers& image, const Integers& filter, int64_t 
   if (groups != 1 || !kBytes.contains(image.values.dtype()) ||
       !kBytes.contains(filter.values.dtype())) {
     const Shape& shape = filter.values.shape();
-    const bool few = shape.is_known() && shape.num_elements() <= kMostTermsInFloat * shape[0];
+    const bool few =
+        shape.is_known() && kernels::DivideUp(shape.num_elements(), kMostTermsInFloat) <= shape[0];
     const DType real = few ? DType::kFloat32 : DType::kFloat64;
     window.emplace_back("groups", groups);
     return builder.Cast(
