@@ -80,8 +80,10 @@ void DeclareMonitoring(CLI::App& app, Flags& flags) {
 
 void DeclareRestarts(CLI::App& app, DaemonOptions& daemon) {
   const auto seconds = CLI::Range(0.0, 1e6);
-  auto* state_dir = app.add_option("--state-dir", daemon.state_dir,
-                                   "A folder in which sessions outlast a restart");
+  auto* state_dir =
+      app.add_option("--state-dir", daemon.state_dir,
+                     "A folder in which sessions outlast a restart")
+          ->check([](const std::string& folder) { return folder.empty() ? "it is empty" : ""; });
   app.add_option("--checkpoint-seconds", daemon.checkpoint_seconds,
                  "The time between saves of the sessions that have changed; 0 for none")
       ->check(seconds)

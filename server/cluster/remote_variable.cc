@@ -47,6 +47,9 @@ std::pair<Tensor, uint64_t> RemoteVariable::Peek(const kernels::Workspace& works
     return object_;
   };
   if (!look_here()) return state;
+  // The session's steps are held back meanwhile, so this does not wait for a worker to return.
+  Require(link_.presence() != Link::Presence::kAbsent, runtime::kWorkerUnavailable,
+          "{} does not answer, and has a variable of the session", link_.Describe());
   link_.Attempt(workspace, /*harmless=*/true, [&](const std::shared_ptr<Lease>& lease) {
     const std::shared_ptr<const RemoteObject> object = look_here();
     if (!object) return;

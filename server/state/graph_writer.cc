@@ -7,8 +7,6 @@
 namespace graphd::server::state {
 namespace {
 
-constexpr int kNodesPerPage = 256;
-
 void EncodeEndpoint(runtime::Endpoint endpoint, stored::Endpoint& message) {
   message.set_node(endpoint.node->id);
   message.set_index(endpoint.index);
@@ -17,8 +15,8 @@ void EncodeEndpoint(runtime::Endpoint endpoint, stored::Endpoint& message) {
 }  // namespace
 
 GraphWriter::GraphWriter(BlobSink& blobs, const runtime::DeviceSet* devices,
-                         const runtime::Graph* base)
-    : blobs_(blobs), devices_(devices) {
+                         const runtime::Graph* base, const MemoryAccount* owner)
+    : blobs_(blobs), devices_(devices), owner_(owner) {
   if (base == nullptr) return;
   base_functions_ = base->Functions();
   next_node_ = base->size().nodes;
@@ -53,8 +51,9 @@ Digest GraphWriter::Put(const runtime::Function& function) {
 
 void GraphWriter::Append(std::span<const runtime::Node* const> nodes, stored::NodeList& list) {
   for (const runtime::Node* node : nodes) {
-    Encode(*node, *list.add_nodes());
-    if (list.nodes_size() < kNodesPerPage) continue;
+    stored::Node& message = *list.add_nodes();
+    Encode(*node, message);
+    if (list.nodes_size() < kNodesPerPage && message.ByteSizeLong() < kLargeNodeBytes) continue;
     stored::NodeList page;
     page.mutable_nodes()->Swap(list.mutable_nodes());
     list.add_pages(blobs_.PutMessage(page));
@@ -92,7 +91,7 @@ void GraphWriter::Encode(const runtime::AttrValue& value, stored::Attr& message)
         } else if constexpr (std::is_same_v<T, Shape>) {
           wire::Encode(held, *message.mutable_shape());
         } else if constexpr (std::is_same_v<T, Tensor>) {
-          if (held) EncodeAlone(held, blobs_, *message.mutable_tensor());
+          if (held) EncodeAlone(held, blobs_, *message.mutable_tensor(), owner_);
         } else if constexpr (std::is_same_v<T, runtime::FunctionPtr>) {
           if (std::ranges::count(base_functions_, held) > 0) {
             message.set_base_function(held->name);

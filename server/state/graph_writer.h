@@ -16,7 +16,7 @@ class GraphWriter {
  public:
   // Without `devices`, the nodes lose theirs. The reader will have `base` too, if it is given.
   explicit GraphWriter(BlobSink& blobs, const runtime::DeviceSet* devices = nullptr,
-                       const runtime::Graph* base = nullptr);
+                       const runtime::Graph* base = nullptr, const MemoryAccount* owner = nullptr);
 
   // The graph as it was at `size`. Each call costs what the same graph has gained since the last.
   stored::Graph Encode(const runtime::Graph& graph, runtime::Graph::Size size);
@@ -30,6 +30,7 @@ class GraphWriter {
 
   BlobSink& blobs_;
   const runtime::DeviceSet* const devices_;
+  const MemoryAccount* const owner_;
   std::vector<runtime::FunctionPtr> base_functions_;
   int64_t next_node_ = 0;
   stored::NodeList nodes_;  // Of the graph, up to next_node_.

@@ -14,10 +14,14 @@ namespace {
 // Below this, a second copy of a tensor costs less than its handle does.
 constexpr int64_t kSmallestSharedBytes = 256;
 constexpr int kItemsPerPage = 32;
+// No choice of names makes a page too large for a message.
+constexpr int kMostItemsPerPage = 1024;
+constexpr size_t kLongNameBytes = 64 << 10;
 
 // Decided by the name alone, so that adding or removing an item changes one page.
 bool EndsPage(const std::string& name) {
-  return static_cast<uint8_t>(DigestOf(name)[0]) % kItemsPerPage == 0;
+  return name.size() > kLongNameBytes ||
+         static_cast<uint8_t>(DigestOf(name)[0]) % kItemsPerPage == 0;
 }
 
 }  // namespace
@@ -44,7 +48,8 @@ std::vector<Digest> PageWriter::Put(runtime::Snapshot snapshot, Digests& needed)
   PutBases(items);
   std::vector<Digest> pages;
   for (auto first = items.begin(), item = first; item != items.end(); ++item) {
-    if (item + 1 != items.end() && !EndsPage(item->name)) continue;
+    if (item + 1 != items.end() && item - first < kMostItemsPerPage && !EndsPage(item->name))
+      continue;
     pages.push_back(PutPage({first, item + 1}, snapshot));
     first = item + 1;
   }
@@ -94,16 +99,17 @@ void PageWriter::PutBaseOf(const std::vector<Item*>& sharers) {
   const auto element_bytes = static_cast<int64_t>(SizeOf(sharers[0]->tensor.dtype()));
   const auto begin_of = [&](const Item* item) { return item->tensor.offset() / element_bytes; };
   const auto end_of = [&](const Item* item) { return begin_of(item) + item->tensor.size(); };
-  const int64_t begin = begin_of(std::ranges::min(sharers, {}, begin_of));
+  const int64_t first = begin_of(std::ranges::min(sharers, {}, begin_of));
   const Item* last = std::ranges::max(sharers, {}, end_of);
-  const int64_t size = end_of(last) - begin;
-  const bool has_room = kernels::IsAppended(last->tensor);
   const Tensor base =
-      has_room ? last->tensor : last->tensor.View({size}, {1}, begin - begin_of(last));
+      kernels::IsAppended(last->tensor)
+          ? last->tensor
+          : WholeBufferOf(last->tensor.View({end_of(last) - first}, {1}, first - begin_of(last)));
+  const int64_t begin = base.offset() / element_bytes;
   // Nothing writes to memory while a handle, or one version of a variable, sees it.
-  const Digest digest = Remembered(
-      absl::StrCat("base ", sharers[0]->identity(), begin_of(sharers[0]) - begin, " ", size),
-      [&](BlobSink& blobs) { PutBase(base, blobs); });
+  const Digest digest =
+      Remembered(absl::StrCat("base ", sharers[0]->identity(), first, " ", end_of(last)),
+                 [&](BlobSink& blobs) { PutBase(base, blobs); });
   for (Item* item : sharers) {
     item->view = std::make_unique<stored::Value::View>();
     item->view->set_base(digest);

@@ -75,6 +75,13 @@ int64_t SessionFolder::Commit(const stored::Session& checkpoint, const Digests& 
   return std::exchange(fresh_bytes_, 0) + std::ssize(record);
 }
 
+int64_t SessionFolder::Amend(absl::FunctionRef<void(stored::Session&)> change) {
+  stored::Session checkpoint;
+  ReadRecord(folder_ / kCheckpointFile, checkpoint);
+  change(checkpoint);
+  return Commit(checkpoint, Digests(blobs_));
+}
+
 void SessionFolder::Abort() {
   for (const Digest& digest : std::exchange(fresh_, {})) {
     blobs_.erase(digest);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
 
 #include <vector>
 
@@ -29,6 +30,8 @@ class SessionFolder : public BlobSink, public BlobSource {
   Digest Put(std::string_view bytes) override;
   // `needed` are all the blobs that the checkpoint refers to. Returns the bytes that were written.
   int64_t Commit(const stored::Session& checkpoint, const Digests& needed);
+  // Commits the last checkpoint again, with what `change` does to it.
+  int64_t Amend(absl::FunctionRef<void(stored::Session&)> change);
   // Removes what has been put since the last checkpoint.
   void Abort();
 

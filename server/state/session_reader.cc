@@ -85,7 +85,7 @@ void Restore(const stored::Session& checkpoint, BlobSource& blobs, KnownBases& b
           : NewTensorFlowSession(
                 master, checkpoint.tenant(), std::move(setup),
                 blobs.GetMessage<stored::TensorFlowGraph>(checkpoint.tensorflow_graph()), blobs);
-  ValueReader values(blobs, master.devices(), session->account(), bases);
+  ValueReader values(blobs, master.devices(), session->account(), bases, session->tenant().account);
   // The pages come first, since only they say what was borrowed.
   for (const Digest& page : checkpoint.pages()) {
     RestorePage(blobs.GetMessage<stored::Page>(page), values, *session);

@@ -30,7 +30,8 @@ stored::Session HeaderOf(const runtime::Master::Summary& summary) {
 SessionWriter::SessionWriter(SessionFolder& folder, const runtime::Session& session)
     : folder_(folder),
       graph_(graph_blobs_, &session.devices(),
-             session.model() != nullptr ? &session.model()->holder().graph() : nullptr),
+             session.model() != nullptr ? &session.model()->holder().graph() : nullptr,
+             session.account().get()),
       pages_(*this, session.devices(), session.account().get()) {}
 
 int64_t SessionWriter::Write(const runtime::Master::Summary& summary, runtime::Snapshot snapshot,

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/session/waiting.h"
+#include "server/state/ledger_codec.h"
 #include "server/state/session_reader.h"
 #include "server/state/session_writer.h"
 
@@ -66,6 +67,7 @@ void StateDir::Restore(runtime::Master& master) {
   std::map<std::string, KnownBases> bases_by_tenant;
   for (const auto& entry : std::filesystem::directory_iterator(sessions)) {
     const path& place = entry.path();
+    if (!entry.is_directory()) continue;
     if (place.extension() == SessionFolder::kUnfinished) {
       leftovers.push_back(place);
       continue;
@@ -141,6 +143,13 @@ int64_t StateDir::Save(const Summary& summary, Cancellation& waiting, Cancellati
       saved ? runtime::Lock(saved->mutex, waiting) : std::unique_lock<std::timed_mutex>();
   Require(!session.ended(), kSessionClosed, "the session has ended");
   const auto changes = static_cast<int64_t>(session.changes());
+  if (last && changes == saved->changes && session.foreign_graph() == nullptr) {
+    // No tensor is read, so this is quick, and needs no remote worker.
+    return saved->folder.Amend([&](stored::Session& checkpoint) {
+      checkpoint.set_epoch(epoch_);
+      *checkpoint.mutable_ledger() = Encode(session.ledger());
+    });
+  }
   runtime::Snapshot snapshot = session.TakeSnapshot(waiting);
   try {
     const Overdraft overdraft;
@@ -153,6 +162,7 @@ int64_t StateDir::Save(const Summary& summary, Cancellation& waiting, Cancellati
     return bytes;
   } catch (const std::exception&) {
     if (!Error::Current().Is(kCancelled)) ++totals_.failures;
+    saved->changes = -1;
     saved->writer.reset();
     saved->folder.Abort();
     throw;

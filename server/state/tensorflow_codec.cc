@@ -6,7 +6,6 @@
 namespace graphd::server::state {
 namespace {
 
-constexpr int kNodesPerPage = 256;
 // The nodes have been read once, so nothing in them is to be taken for an old spelling.
 constexpr int kLatestProducer = std::numeric_limits<int>::max();
 
@@ -36,7 +35,9 @@ stored::TensorFlowGraph EncodeTensorFlowGraph(const runtime::Session& session, B
       stored::TensorFlowGraph::Node& encoded = *page.add_nodes();
       encoded.set_def(Serialize(node.def));
       if (node.value) EncodeAlone(node.value, blobs, *encoded.mutable_value());
-      if (page.nodes_size() < kNodesPerPage && &node != &graph.nodes().nodes().back()) continue;
+      const bool full =
+          page.nodes_size() == kNodesPerPage || encoded.def().size() >= kLargeNodeBytes;
+      if (!full && &node != &graph.nodes().nodes().back()) continue;
       message.add_pages(blobs.PutMessage(page));
       page.Clear();
     }

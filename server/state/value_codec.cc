@@ -9,6 +9,7 @@
 #include "runtime/kernels/movement/append.h"
 #include "runtime/kernels/movement/copy.h"
 #include "runtime/kernels/movement/views.h"
+#include "server/machine.h"
 
 namespace graphd::server::state {
 namespace {
@@ -35,6 +36,14 @@ Tensor Flatten(const Tensor& tensor, const Tensor& in_order, stored::Tensor& mes
   return flat;
 }
 
+// A remote worker's tensors wait here until they are used, and count against quotas from then on.
+// Those that shared their memory on the worker do not do so here, and might not fit any quota.
+const Account& WaitingRoom() {
+  static const auto account = std::make_shared<MemoryAccount>(
+      nullptr, AvailableMemory() / 2, "the room for the tensors of workers");
+  return account;
+}
+
 }  // namespace
 
 bool IsSmall(const Tensor& tensor) {
@@ -46,6 +55,14 @@ void EncodeSmall(const Tensor& tensor, stored::Value& message) {
   stored::Tensor& small = *message.mutable_tensor();
   const Tensor flat = Flatten(tensor, tensor, small);
   small.mutable_data()->assign(wire::BytesOf(flat));
+}
+
+Tensor WholeBufferOf(const Tensor& tensor) {
+  if (!tensor.dense() || tensor.dtype() == DType::kString) return tensor;
+  const auto element_bytes = static_cast<int64_t>(SizeOf(tensor.dtype()));
+  const int64_t before = tensor.offset() / element_bytes;
+  return tensor.View({before + (tensor.buffer()->bytes() - tensor.offset()) / element_bytes}, {1},
+                     -before);
 }
 
 Digest PutBase(const Tensor& base, BlobSink& blobs) {
@@ -69,18 +86,29 @@ Digest PutBase(const Tensor& base, BlobSink& blobs) {
   return blobs.PutMessage(message);
 }
 
-void EncodeAlone(const Tensor& tensor, BlobSink& blobs, stored::Value& message) {
+void EncodeAlone(const Tensor& constant, BlobSink& blobs, stored::Value& message,
+                 const MemoryAccount* owner) {
+  const Tensor tensor = ConstantBuffer::Borrow(constant);
   if (IsSmall(tensor)) return EncodeSmall(tensor, message);
-  message.mutable_view()->set_base(PutBase(tensor, blobs));
+  const Tensor base = WholeBufferOf(tensor);
+  message.mutable_view()->set_borrowed(owner != nullptr && base.buffer()->account().get() != owner);
+  message.mutable_view()->set_base(PutBase(base, blobs));
+  message.mutable_view()->set_offset((tensor.offset() - base.offset()) /
+                                     static_cast<int64_t>(SizeOf(tensor.dtype())));
   wire::Encode(tensor.shape(), *message.mutable_view()->mutable_shape());
 }
 
 Tensor ValueReader::Decode(const stored::Value& message) {
-  Tensor tensor = message.has_view() ? Decode(message.view()) : Decode(message.tensor());
-  return devices_[devices_.Find(message.device()).value_or(0)].Adopt(std::move(tensor), account_);
+  const DeviceId device = devices_.Find(message.device()).value_or(0);
+  const Account& payer = devices_.IsRemote(device)   ? WaitingRoom()
+                         : message.view().borrowed() ? lender_
+                                                     : account_;
+  Tensor tensor =
+      message.has_view() ? Decode(message.view(), payer) : Decode(message.tensor(), payer);
+  return devices_[device].Adopt(std::move(tensor), account_);
 }
 
-Tensor ValueReader::Decode(const stored::Tensor& message) {
+Tensor ValueReader::Decode(const stored::Tensor& message, const Account& payer) {
   const DType dtype = wire::Decode(message.dtype());
   const Shape shape = wire::Decode(message.shape());
   const kernels::Room room{message.room().axis(), message.room().shortest(),
@@ -92,19 +120,19 @@ Tensor ValueReader::Decode(const stored::Tensor& message) {
           kDamaged, "a tensor is damaged");
   wire::ChunkAssembler assembler(
       dtype, message.has_room() ? Shape(MovedFirst(shape.dims(), room.axis)) : shape,
-      message.bytes(), account_);
+      message.bytes(), payer);
   assembler.Append(message.data());
   for (const Digest& chunk : message.chunks()) assembler.Append(blobs_.Get(chunk));
   Tensor elements = std::move(assembler).Finish();
   if (!message.has_room()) return elements;
-  Tensor tensor = kernels::AllocateWithRoom(dtype, shape, room, account_);
+  Tensor tensor = kernels::AllocateWithRoom(dtype, shape, room, payer);
   Tensor place = WithAxisFirst(tensor, room.axis);
-  kernels::Copy(elements, place, kernels::Workspace(account_));
+  kernels::Copy(elements, place, kernels::Workspace(payer));
   return tensor;
 }
 
-Tensor ValueReader::Decode(const stored::Value::View& view) {
-  const Tensor& base = BaseOf(view);
+Tensor ValueReader::Decode(const stored::Value::View& view, const Account& payer) {
+  const Tensor& base = BaseOf(view, payer);
   const Shape shape = wire::Decode(view.shape());
   Require(shape.is_known(), kDamaged, "a view is damaged");
   if (const std::optional<kernels::Room> room = kernels::RoomOf(base)) {
@@ -118,7 +146,7 @@ Tensor ValueReader::Decode(const stored::Value::View& view) {
 }
 
 // Sessions whose tensors merely happen to be equal each pay for their own.
-const Tensor& ValueReader::BaseOf(const stored::Value::View& view) {
+const Tensor& ValueReader::BaseOf(const stored::Value::View& view, const Account& payer) {
   if (const auto own = own_bases_.find(view.base()); own != own_bases_.end()) return own->second;
   const auto message = blobs_.GetMessage<stored::Tensor>(view.base());
   for (auto [known, end] = bases_.equal_range(view.base()); known != end; ++known) {
@@ -127,7 +155,7 @@ const Tensor& ValueReader::BaseOf(const stored::Value::View& view) {
     for (const Digest& chunk : message.chunks()) blobs_.Get(chunk);
     return own_bases_[view.base()] = known->second.tensor;
   }
-  const Tensor base = Decode(message);
+  const Tensor base = Decode(message, payer);
   bases_.emplace(view.base(), KnownBase{base, view.borrowed()});
   return own_bases_[view.base()] = base;
 }

@@ -8,6 +8,7 @@ import grpc
 import numpy as np
 import pytest
 
+from tests.e2e.test_appending import Appender, rows
 from tests.support.arrays import i32
 from tests.support.cluster import (
     Cluster,
@@ -226,6 +227,36 @@ def test_checkpoints_cover_workers(folder):
             workers.start_again(worker)
             program.check(worker, 8)
             assert program.session.run(keep(program.reads[worker])).device == task(worker)
+
+
+def test_a_dead_worker_holds_up_no_save_and_no_stop(folder):
+    with Workers(2) as workers, DurableDaemon(folder, workers.flag) as master:
+        program = Program(master.session())
+        checkpoint(program.session)
+        kill(workers[1])
+        wait_until(lambda: answering(master.stub) == [True, False])
+        with fails("WORKER_UNAVAILABLE", task(1), "has a variable of the session"):
+            checkpoint(program.session)
+        master.restart()
+        workers.start_again(1)
+        program.check(1)
+        assert program.session.stub.Run(program.session.request()).epoch == 1
+
+
+def test_a_cache_that_grew_on_a_worker_is_restored_under_the_same_limit(folder):
+    with (
+        Workers(1) as workers,
+        DurableDaemon(folder, workers.flag, "--memory-limit=8MiB") as master,
+    ):
+        session = master.session()
+        append = Appender(session)
+        cache = [session.upload(rows(20_000))]
+        for step in range(20):
+            cache.append(append(cache[-1], rows(1, step)))
+        expected = session.download(cache[-1])
+        master.restart()
+        np.testing.assert_array_equal(session.download(append(cache[-1], rows(0))), expected)
+        np.testing.assert_array_equal(session.download(cache[5]), expected[:, :20_005])
 
 
 def test_flags_that_make_no_sense_are_refused():

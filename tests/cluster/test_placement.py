@@ -177,6 +177,18 @@ def test_loops_run_on_one_worker_or_across_them(session, devices):
     assert len(segments(session, [y], [x])) == (0 if task(0) in devices else 1)
 
 
+def test_variables_of_two_workers_come_out_of_a_loop(session):
+    resource = {"dtype": pb.Attr(dtype="RESOURCE")}
+    types, no = {"a": resource, "b": resource}, [node("go", "Const", value=np.False_)]
+    session.extend(
+        functions=[function("no", types, no, ["go"]), function("same", types, [], types)]
+    )
+    variables = [session.op("VarHandleOp", dtype=np.int32, device=task(i)) for i in range(2)]
+    outputs = session.multi_op("While", *variables, cond="no", body="same")
+    session.run(targets=[session.op("AssignVariableOp", v, i32(i)) for i, v in enumerate(outputs)])
+    assert session.run([session.op("ReadVariableOp", v) for v in variables]) == [0, 1]
+
+
 def test_a_partial_run_does_only_what_each_step_needs(session):
     for seed in range(5):
         graph = RandomGraph(seed)

@@ -125,3 +125,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(durable):
     durable.stop(status=1)
     durable.start()
     np.testing.assert_array_equal(counter.read(epoch=2), np.arange(300_000) + 1)
+
+
+def test_a_stray_file_is_ignored_and_an_empty_path_refused(durable):
+    (durable.folder / "sessions/.DS_Store").touch()
+    durable.restart()
+    assert "--state-dir: it is empty" in refusal("--state-dir", "")

@@ -236,3 +236,53 @@ def test_a_checkpoint_needs_a_state_folder(session):
     assert not session.info.durable
     with fails("NO_STATE_DIR", "--state-dir"):
         checkpoint(session)
+
+
+def test_what_a_session_has_adopted_stays_off_its_quota(folder):
+    with DurableDaemon(folder, "--session-memory-limit=8MiB") as daemon:
+        borrower, adopted = daemon.session(), []
+        for i in range(4):
+            owner = daemon.session()
+            source = owner.upload(np.full(6 << 20, i, np.uint8)).name
+            request = {"source_session_id": owner.id, "source_handle": source}
+            request = pb.AdoptHandleRequest(session_id=borrower.id, **request)
+            adopted.append(daemon.stub.AdoptHandle(request).handle)
+            owner.close()
+        daemon.restart()
+        assert [borrower.download(handle)[-1] for handle in adopted] == [0, 1, 2, 3]
+        borrower.upload(np.zeros(6 << 20, np.uint8))
+
+
+def test_slices_in_constants_and_in_other_sessions_share_their_memory_again(folder):
+    with DurableDaemon(folder, "--memory-limit=16MiB") as daemon:
+        session, value = daemon.session(), np.arange(1 << 20, dtype=np.float32)
+        whole, x, constants, adopted = session.upload(value), session.placeholder("float32"), [], []
+        for start in range(1, 11):
+            part = session.run(keep(session.op("Slice", x, i32([start]), i32([-1]))), {x: whole})
+            constants.append(session.op("Const", value=pb.Attr(handle=part.name)))
+            other = daemon.session()
+            request = {"source_session_id": session.id, "source_handle": part.name}
+            request = pb.AdoptHandleRequest(session_id=other.id, **request)
+            adopted.append((other, daemon.stub.AdoptHandle(request).handle))
+            session.release(part)
+        own = daemon.session()
+        request = {"source_session_id": session.id, "source_handle": whole.name}
+        passing = daemon.stub.AdoptHandle(
+            pb.AdoptHandleRequest(session_id=own.id, **request)
+        ).handle
+        own.op("Const", value=pb.Attr(handle=passing.name))
+        own.release(passing)
+        daemon.restart()
+        assert daemon.stub.ListDevices(pb.ListDevicesRequest()).memory_bytes < 1.1 * value.nbytes
+        for start, (other, handle) in enumerate(adopted, 1):
+            np.testing.assert_array_equal(other.download(handle), value[start:])
+            np.testing.assert_array_equal(session.run(constants[start - 1]), value[start:])
+
+
+def test_large_nodes_end_their_pages(durable):
+    session = durable.session()
+    for i in range(3):
+        session.op("VarHandleOp", dtype=np.int32, debug_name=str(i) * (2 << 20))
+    durable.restart()
+    assert session.stats().nodes == 3
+    assert max(path.stat().st_size for path in durable.files()) < 3 << 20

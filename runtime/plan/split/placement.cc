@@ -105,11 +105,20 @@ class Placer {
     }
   }
 
+  // A resource that goes through a loop on the master comes out where it went in.
+  const Residence& ResidenceOf(Endpoint value) const {
+    while (value.node->Is("While") && IsResource(value.type()) &&
+           sites_[value.node->id].device == kMaster) {
+      value = value.node->inputs[value.index];
+    }
+    return sites_[value.node->id].outputs;
+  }
+
   // All devices of the master's own count as one.
   std::set<DeviceId> ResourceDevicesOf(const Node& node) const {
     std::set<DeviceId> devices;
     for (const Endpoint input : node.inputs) {
-      const std::optional<DeviceId> device = sites_[input.node->id].outputs.device;
+      const std::optional<DeviceId> device = ResidenceOf(input).device;
       if (!IsResource(input.type()) || !device) continue;
       devices.insert(*device >= placement_.first_remote ? *device : kMaster);
     }
@@ -161,7 +170,7 @@ class Placer {
       Placement inner{
           placement_.first_remote, home, {}, placement_.pin_variable, placement_.passes_off};
       for (size_t i = node.inputs.size() - callee->parameters.size(); i < node.inputs.size(); ++i) {
-        inner.feeds.push_back(sites_[node.inputs[i].node->id].outputs);
+        inner.feeds.push_back(ResidenceOf(node.inputs[i]));
       }
       places_.callees.try_emplace(callee, std::move(inner));
     }
