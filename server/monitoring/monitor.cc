@@ -8,7 +8,7 @@ namespace graphd::server {
 
 Monitor::Monitor(const std::string& metrics_address, const std::string& page_address,
                  Watched daemon)
-    : daemon_(std::move(daemon)) {
+    : daemon_(daemon) {
   using Pages = std::map<std::string, WebServer::Page>;
   const WebServer::Page metrics{"text/plain; version=0.0.4; charset=utf-8",
                                 [this] { return MetricsText(daemon_); }};
