@@ -34,6 +34,5 @@ target_link_libraries(consumer PRIVATE graphd::client)
 add_library(crash_at_rename MODULE tensorflow/crash_at_rename.cc)
 set_target_properties(crash_at_rename PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-if(GRAPHD_SANITIZER STREQUAL "address")
-  add_subdirectory(fuzz)
-endif()
+# Only the preset asan can link the fuzzers. In the others, this tells the linters how they compile.
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
