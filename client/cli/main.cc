@@ -133,7 +133,7 @@ void DeclareDaemonCommands(CLI::App& app, Arguments& given) {
   Command(app, given, "sessions", "List a daemon's sessions", "sessions --target 127.0.0.1:7470",
           [&] { ListSessions(given.target); });
   Command(app, given, "close", "End a session, for all of its clients",
-          "close 7k2m9xq4 --target host:7470 --credentials secrets/tenants/alice",
+          "close 7k2m9xq4 --target host:7470 --credentials secrets/tenants/search",
           [&] { CloseSession(given.target, given.name); })
       .add_option("label", given.name, "As `graphctl sessions` shows it")
       ->required();
@@ -150,7 +150,8 @@ void DeclareDaemonCommands(CLI::App& app, Arguments& given) {
   CLI::App& credentials =
       *app.add_subcommand("credentials", "Make certificates and tokens, or add to them")
            ->callback([&] { MakeCredentials(given.credentials); });
-  credentials.footer("Example: graphctl credentials secrets --host gpu1.lab --tenant alice bob");
+  credentials.footer(
+      "Example: graphctl credentials secrets --host gpu1.lab --tenant search vision");
   credentials.add_option("folder", given.credentials.folder, "Where they go")->required();
   credentials.add_option("--host", given.credentials.hosts,
                          "Names and addresses by which clients reach the daemon, besides loopback");

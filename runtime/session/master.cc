@@ -112,6 +112,7 @@ std::pair<Master::Use, bool> Master::Open(std::unique_ptr<Session> session, Term
   if (const auto twin = tenancy.by_name.find(name); twin != tenancy.by_name.end()) {
     return {Use(*this, twin->second), false};
   }
+  Require(!tenancy.by_id.contains(id), kNameTaken, "there is a session with that id already");
   Require(std::ssize(tenancy.by_id) < limits().tenant_sessions, kLimitExceeded,
           "a tenant has at most {} sessions (--max-tenant-sessions)", limits().tenant_sessions);
   Require(sessions_ < limits().sessions, kLimitExceeded,
