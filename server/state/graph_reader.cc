@@ -4,6 +4,7 @@
 #include "runtime/graph/footprint.h"
 #include "runtime/graph/inference.h"
 #include "server/decode.h"
+#include "server/state/counts.h"
 
 namespace graphd::server::state {
 
@@ -26,7 +27,8 @@ void GraphReader::Restore(const stored::Graph& message) {
   for (const Digest& digest : message.functions()) functions.push_back(GetFunction(digest));
   Scope scope{graph_.Nodes(0, graph_.size().nodes)};
   Append(message.nodes(), scope);
-  graph_.Restore(std::move(scope.made), functions, std::move(charge_), message.version());
+  graph_.Restore(std::move(scope.made), functions, std::move(charge_),
+                 CheckedCount(message.version()));
 }
 
 runtime::FunctionPtr GraphReader::GetFunction(const Digest& digest) {

@@ -1,6 +1,7 @@
 #include "server/state/tensorflow_codec.h"
 
 #include "runtime/import/tensorflow/tensors.h"
+#include "server/state/counts.h"
 #include "server/tensorflow/session.h"
 
 namespace graphd::server::state {
@@ -74,7 +75,8 @@ std::unique_ptr<runtime::Session> NewTensorFlowSession(runtime::Master& master,
     callables[handle] =
         std::make_shared<tensorflow::CallableOptions>(Parse<tensorflow::CallableOptions>(options));
   }
-  extras.Resume(graph.version(), std::move(callables), graph.callables_made());
+  extras.Resume(CheckedCount(graph.version()), std::move(callables),
+                CheckedCount(graph.callables_made()));
   for (const int64_t request : graph.recent_requests()) extras.Admit(request);
   return session;
 }
