@@ -14,7 +14,7 @@
 // own thread, so that its failure, cancellation or slowness stays its own.
 namespace graphd::kernels {
 
-// The runs that are under way. One serves a daemon.
+// The runs that are under way. One serves a tenant.
 class Batcher {
   friend class Companions;
 
